@@ -1,0 +1,78 @@
+// Package appliance names the fixed users, paths and addresses of the image.
+// The files in units/ create them, and a test holds the two together.
+package appliance
+
+// Each process has a user of its own. The IDs are fixed because they are on
+// disk, in the firewall, and in every peer check.
+const (
+	FrontUID    = 901 // gar
+	CoreUID     = 902 // gar-core
+	HostUID     = 903 // gar-host
+	ExecUID     = 904 // gar-exec
+	KeeperUID   = 905 // gar-gate keep
+	ListenerUID = 906 // gar-gate listen
+	JobUID      = 907 // gar-job
+	OwnerUID    = 908 // garctl
+	ServerUID   = 909 // the game, and gar-host read
+)
+
+// Sockets, each named for who answers on it.
+const (
+	AgentSocket      = "/run/gar/agent.sock"
+	OwnerSocket      = "/run/gar/owner.sock"
+	HostSocket       = "/run/gar/host.sock"
+	ReaderSocket     = "/run/gar/reader.sock"
+	ExecSocket       = "/run/gar/exec.sock"
+	KeeperSocket     = "/run/gar/keeper.sock"
+	InspectSocket    = "/run/gar/inspect.sock"
+	ContainerdSocket = "/run/containerd/containerd.sock"
+)
+
+// The state partition.
+const (
+	StateDir     = "/var/lib/gar"
+	CoreDir      = StateDir + "/core"
+	DatabaseFile = CoreDir + "/gar.db"
+	EvidenceDir  = CoreDir + "/evidence"
+	SettingsFile = CoreDir + "/settings.toml"
+)
+
+// The data partition.
+const (
+	DataDir      = "/srv/gar"
+	ServerDir    = DataDir + "/server"
+	PointsDir    = DataDir + "/points"
+	ArtifactsDir = DataDir + "/artifacts"
+	InboxDir     = DataDir + "/inbox"
+	OutboxDir    = DataDir + "/outbox"
+)
+
+// What the image ships for the server.
+const (
+	RuntimeArchive = "/usr/share/gar/runtime.tar"
+	RuntimeDigest  = "/usr/share/gar/runtime.digest"
+	GuardJar       = "/usr/share/gar/GARGuard.jar"
+)
+
+// What the host shares with the running server.
+const (
+	LeaseDir    = "/run/gar/lease" // written by the keeper
+	GuardDir    = "/run/gar/guard" // written by GARGuard
+	ConsoleIn   = "/run/gar/console.in"
+	ConsoleOut  = "/run/gar/console.out"
+	ServerNetNS = "/run/netns/gar-server"
+	ServerMount = "/data"                 // ServerDir, as the server sees it
+	GuardMount  = "/opt/gar/GARGuard.jar" // GuardJar, as the server sees it
+	ServerJar   = "server.jar"            // relative to the server's folder
+	PluginsDir  = "plugins"               // relative to the server's folder
+	GuardName   = "GARGuard"
+	JavaRelease = 25
+)
+
+// Addresses.
+const (
+	MCPAddress    = "127.0.0.1:8787"
+	GamePort      = 25565
+	ServerPort    = 25566
+	ServerAddress = "198.51.100.2:25566"
+)
