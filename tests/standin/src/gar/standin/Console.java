@@ -1,0 +1,49 @@
+package gar.standin;
+
+import java.io.BufferedReader;
+import java.io.InputStreamReader;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+
+/** Runs the commands on standard input on the main thread. The end of input stops nothing. */
+record Console(Game game, Ticker ticker, Runnable saveAll) {
+    void listen() {
+        var in = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+        Thread.ofPlatform().name("Server console handler").daemon()
+                .start(() -> in.lines().forEach(line -> ticker.execute(() -> run(line.strip()))));
+    }
+
+    private void run(String line) {
+        String[] words = line.split(" +", 2);
+        String rest = words.length > 1 ? words[1] : "";
+        switch (words[0]) {
+            case "" -> {}
+            case "stop" -> {
+                Log.info("Stopping the server");
+                ticker.halt();
+            }
+            case "say" -> game.chat("[Server] " + rest);
+            case "save-all" -> saveAll.run();
+            case "list" -> list();
+            case "kick" -> kick(rest.split(" +", 2));
+            default -> Log.info("Unknown or incomplete command, see below for error\n" + line + "<--[HERE]");
+        }
+    }
+
+    private void list() {
+        List<String> names = game.players().stream().map(Session::getName).toList();
+        Log.info("There are " + names.size() + " of a max of " + game.maxPlayers() + " players online: " + String.join(", ", names));
+    }
+
+    private void kick(String[] words) {
+        String reason = words.length > 1 ? words[1] : "Kicked by an operator";
+        List<Session> targets = words[0].equals("@a") ? List.copyOf(game.players()) : game.named(words[0]);
+        if (targets.isEmpty()) {
+            Log.info("No player was found");
+        }
+        for (Session player : targets) {
+            game.kick(player, reason);
+            Log.info("Kicked " + player.getName() + ": " + reason);
+        }
+    }
+}
