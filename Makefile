@@ -1,0 +1,91 @@
+# `make help` lists the targets. docs/image.md and docs/lab.md say more.
+
+SHELL := bash
+.SHELLFLAGS := -eu -o pipefail -c
+MAKEFLAGS += --no-print-directory
+.DEFAULT_GOAL := help
+.DELETE_ON_ERROR:
+.NOTPARALLEL:
+
+# The programs to build and ship, and the folder of their units.
+CMDS ?= $(notdir $(wildcard cmd/*))
+UNITS ?= units
+
+GOLANGCI_LINT_VERSION := v2.16.0
+GOLANGCI_LINT := build/host/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+
+# image/deps fills build/host with what this computer has, or with substitutes.
+export JAVA_HOME := $(abspath build/host/jdk)
+export PATH := $(abspath build/host/bin):$(PATH):/usr/sbin
+
+.PHONY: help deps deps-go build image demo lint test test-unit test-container test-vm test-reboot clean
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' Makefile
+
+deps: ## Install what this computer lacks, saying so first
+	@image/deps all
+
+deps-go:
+	@image/deps go
+
+java test-java lint-java bot lint-bot: deps
+include plugins/java.mk
+
+build: deps-go ## Build the programs into bin/
+	@CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags='-s -w' -o bin/ $(CMDS:%=./cmd/%)
+
+OVERLAY := build/overlay/usr
+UNIT_FILES := $(wildcard $(addprefix $(UNITS)/*.,service socket mount target))
+UNIT_EXTRAS := $(filter-out $(UNIT_FILES) $(UNITS)/sysusers.conf $(UNITS)/tmpfiles.conf,$(wildcard $(UNITS)/*))
+
+# $(call place,FILES,DESTINATION) copies files, if there are any, into the image's /usr.
+place = $(if $1,mkdir -p $(dir $(OVERLAY)/$2) && cp -R $1 $(OVERLAY)/$2)
+
+image: deps build $(GUARD_JAR) ## Build the disk image, build/gar.raw
+	@rm -rf build/overlay
+	@$(call place,$(addprefix bin/,$(filter-out gar-lab,$(filter gar%,$(CMDS)))),bin/)
+	@$(call place,$(UNIT_FILES),lib/systemd/system/)
+	@$(call place,$(wildcard $(UNITS)/sysusers.conf),lib/sysusers.d/gar.conf)
+	@$(call place,$(wildcard $(UNITS)/tmpfiles.conf),lib/tmpfiles.d/gar.conf)
+	@$(call place,$(UNIT_EXTRAS),lib/gar/)
+	@$(call place,$(GUARD_JAR),share/gar/)
+	@image/build build/overlay build/gar.raw
+
+demo: image java bot ## Boot the appliance and play a guarded change
+	@bin/gar-lab demo
+
+lint: deps $(GOLANGCI_LINT) lint-java lint-bot ## Run every linter
+	go vet -tags container,vm ./...
+	$(GOLANGCI_LINT) run
+	git grep -lE --untracked '^#!/(usr/)?bin/(env )?(ba)?sh' -- ':!*.go' ':!*.md' | xargs shellcheck
+
+$(GOLANGCI_LINT):
+	@echo "Fetching and building golangci-lint $(GOLANGCI_LINT_VERSION)"
+	GOBIN=$(abspath $(@D)) GOTOOLCHAIN=$$(go env GOVERSION)+auto go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+
+test: test-unit test-container test-reboot ## Run the unit and container tests, and one VM test
+
+test-unit: deps test-java ## Run the tests that need no root
+	go test ./...
+
+AS_ROOT = $(if $(filter-out 0,$(shell id -u)),-exec 'sudo -E env "PATH=$(PATH)"')
+
+# $(call booted,FLAGS) runs tests that boot labs. It fails if one skips or none runs.
+define booted
+go test -v -count=1 $(AS_ROOT) $1 | tee build/$@.log
+@! grep -E '^ *--- SKIP' build/$@.log || { echo 'make: error: a booted test must not skip' >&2; exit 1; }
+@grep -q '^--- PASS' build/$@.log || { echo 'make: error: no test ran' >&2; exit 1; }
+endef
+
+test-container: image java bot ## Run the tests that boot the image in a container
+	$(call booted,-tags container -timeout 25m ./tests/... ./internal/lab)
+
+test-reboot: image java bot
+	$(call booted,-tags vm -timeout 25m -run TestChangeSurvivesReboot ./tests/...)
+
+test-vm: image java bot ## Run every test that boots the image in a VM
+	$(call booted,-tags vm -timeout 3h -p 1 ./tests/... ./internal/lab)
+
+clean: ## Remove bin/ and build/, but not the cache of image stages
+	rm -rf bin build

@@ -1,0 +1,68 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"gar/internal/lab"
+)
+
+type upCmd struct {
+	VM     bool   `help:"Boot the whole disk under QEMU, not its /usr in a container."`
+	Image  string `help:"The image to boot, in place of the checkout's build/gar.raw." type:"existingfile" placeholder:"FILE"`
+	Online bool   `help:"Give the lab a route out."`
+	Keep   bool   `help:"Keep a lab that fails to come up, for debugging."`
+}
+
+func (c upCmd) Run(ctx context.Context, name labName) error {
+	if err := becomeRoot(); err != nil {
+		return err
+	}
+	l, err := lab.Up(ctx, lab.Options{Name: string(name), VM: c.VM, Image: c.Image, Online: c.Online, Keep: c.Keep})
+	if err != nil {
+		return err
+	}
+	return printStatus(os.Stdout, l.Status(ctx))
+}
+
+type downCmd struct{}
+
+func (downCmd) Run(ctx context.Context, name labName) error {
+	l, err := lab.Open(string(name))
+	if errors.Is(err, lab.ErrNotFound) {
+		return nil
+	}
+	if err := becomeRoot(); err != nil {
+		return err
+	}
+	if err != nil {
+		return err
+	}
+	return l.Down(ctx)
+}
+
+type rebootCmd struct{}
+
+func (rebootCmd) Run(ctx context.Context, l *lab.Lab) error { return l.Reboot(ctx) }
+
+type cutPowerCmd struct{}
+
+func (cutPowerCmd) Run(ctx context.Context, l *lab.Lab) error {
+	if err := becomeRoot(); err != nil {
+		return err
+	}
+	return l.CutPower(ctx)
+}
+
+type superviseCmd struct{}
+
+func (superviseCmd) Run(ctx context.Context, name labName) error {
+	return lab.Supervise(ctx, string(name))
+}
+
+type guestCmd struct {
+	Link string `arg:""`
+}
+
+func (c guestCmd) Run(ctx context.Context) error { return lab.Guest(ctx, c.Link) }

@@ -1,0 +1,91 @@
+package lab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// BootID returns the ID of the appliance's current boot.
+func (l *Lab) BootID(ctx context.Context) (string, error) {
+	return l.output(ctx, "cat", "/proc/sys/kernel/random/boot_id")
+}
+
+// Reboot shuts the appliance down in order, and returns when it is ready again.
+func (l *Lab) Reboot(ctx context.Context) error {
+	return l.restart(ctx, func() error {
+		// The shutdown may take the connection before the answer arrives.
+		_, err := l.output(ctx, "systemctl", "start", "--no-block", "--job-mode=replace-irreversibly", "reboot.target")
+		if errors.Is(err, errDisconnected) {
+			return nil
+		}
+		return err
+	})
+}
+
+// CutPower kills the VM, so that all it had not yet written to its disk is
+// lost, and returns when it is ready again.
+func (l *Lab) CutPower(ctx context.Context) error {
+	if !l.rec.VM {
+		return errors.New("a container has no power to cut, since it shares the workstation's kernel; use a lab started with --vm")
+	}
+	return l.restart(ctx, l.machineCgroup().kill)
+}
+
+func (l *Lab) restart(ctx context.Context, stop func() error) error {
+	previous, err := l.BootID(ctx)
+	if err != nil {
+		return err
+	}
+	if err := stop(); err != nil {
+		return err
+	}
+	return l.waitReady(ctx, previous)
+}
+
+// waitReady waits for a boot other than previous to finish with no failed unit
+// and to take its addresses.
+func (l *Lab) waitReady(ctx context.Context, previous string) error {
+	limit := 3 * time.Minute
+	if l.rec.Emulated {
+		limit *= 5
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("not ready after %v", limit))
+	defer cancel()
+
+	var state string
+	err := poll(ctx, func() (bool, error) {
+		id, err := l.BootID(ctx)
+		if errors.Is(err, errStopped) {
+			return false, err
+		}
+		return err == nil && id != previous, nil
+	})
+	if err == nil {
+		// The status is not zero for any state but "running".
+		state, err = l.output(ctx, "sh", "-c", "systemctl is-system-running --wait || true")
+	}
+	if err == nil && state == "running" {
+		err = poll(ctx, func() (bool, error) {
+			addresses, err := l.output(ctx, "ip", "-brief", "address", "show", "-tentative")
+			return strings.Contains(addresses, " "+ApplianceIPv4+"/") && strings.Contains(addresses, " "+ApplianceIPv6+"/"), err
+		})
+	}
+	if err != nil {
+		return fmt.Errorf("lab %s did not boot: %w\n%s:\n%s\n%s:\n%s", l.name, err,
+			supervisorLog, lastLines(l.path(supervisorLog), 10), consoleLog, lastLines(l.path(consoleLog), 30))
+	}
+	if state != "running" {
+		journal, err := l.output(ctx, "sh", "-c", failedUnitsScript)
+		return errors.Join(fmt.Errorf("lab %s booted, but its state is %q\n%s", l.name, state, journal), err)
+	}
+	return nil
+}
+
+const failedUnitsScript = `
+systemctl list-units --failed --plain --no-legend | while read -r unit _; do
+	echo "$unit failed:"
+	journalctl --boot --unit="$unit" --lines=30 --output=cat
+done`

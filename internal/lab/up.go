@@ -1,0 +1,198 @@
+package lab
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"syscall"
+	"time"
+
+	"gar/internal/appliance"
+)
+
+// Options say which lab Up makes. The zero value is a container with no route
+// out, booted from the checkout's build/gar.raw.
+type Options struct {
+	Name     string
+	VM       bool
+	Online   bool   // give the lab a route out, through userspace networking
+	Image    string // path of the disk image
+	Settings []byte // passed as the systemd credential gar.settings
+	Keep     bool   // leave a lab that failed to come up, for debugging
+}
+
+// Up boots a new lab. It returns once the appliance is running with no failed
+// unit, has its addresses, and knows the owner's passphrase. The lab outlives
+// both ctx and the calling process: only Down ends it.
+func Up(ctx context.Context, opts Options) (*Lab, error) {
+	l, err := named(opts.Name)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkHost(opts); err != nil {
+		return nil, err
+	}
+	if err := os.Mkdir(l.Dir(), 0o700); errors.Is(err, fs.ErrExist) {
+		return nil, fmt.Errorf("lab %s already exists; remove it with: gar-lab down --name %[1]s", l.name)
+	} else if err != nil {
+		return nil, err
+	}
+	if err := l.up(ctx, opts); err != nil {
+		if opts.Keep {
+			return nil, fmt.Errorf("%w\nthe lab is kept in %s; remove it with: gar-lab down --name %s", err, l.Dir(), l.name)
+		}
+		return nil, errors.Join(err, l.Down(context.WithoutCancel(ctx)))
+	}
+	return l, nil
+}
+
+// Down ends the lab at once, with no orderly shutdown, and removes all of it.
+// It may be called again, and on a lab that is only half up.
+func (l *Lab) Down(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	if err := l.cgroup().destroy(ctx); err != nil {
+		return err
+	}
+	if err := waitLoopsDetached(ctx, l.Dir()); err != nil {
+		return err
+	}
+	return os.RemoveAll(l.Dir())
+}
+
+func (l *Lab) up(ctx context.Context, opts Options) (err error) {
+	if opts.Image == "" {
+		if opts.Image, err = built("build/gar.raw"); err != nil {
+			return err
+		}
+	}
+	l.rec = record{VM: opts.VM, Emulated: opts.VM && !HardwareVirtualisation(), Online: opts.Online}
+	if l.rec.Image, err = filepath.Abs(opts.Image); err != nil {
+		return err
+	}
+	if err := l.populate(opts.Settings); err != nil {
+		return err
+	}
+	if err := l.startSupervisor(); err != nil {
+		return err
+	}
+	if opts.Online {
+		if err := l.startHelper(uplinkCommand(l.rec.Supervisor)); err != nil {
+			return err
+		}
+	}
+	if err := l.waitReady(ctx, ""); err != nil {
+		return err
+	}
+	return l.setUpOwner(ctx)
+}
+
+// populate fills the lab's folder. The lab runs its own copy of gar-lab, so
+// that a rebuild does not change it.
+func (l *Lab) populate(settings []byte) error {
+	source, err := labProgram()
+	if err != nil {
+		return err
+	}
+	program, err := os.ReadFile(source)
+	if err != nil {
+		return err
+	}
+	return errors.Join(
+		giveToUser(l.Dir()),
+		os.Mkdir(l.path(guestDir), 0o700),
+		l.writeProgram(program),
+		l.writeFile(passphraseFile, []byte(rand.Text())),
+		l.writeCredentials(settings),
+	)
+}
+
+// writeProgram holds off forks while it writes: a child that inherited the open
+// file would make the program's start fail with ETXTBSY.
+func (l *Lab) writeProgram(program []byte) error {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	return os.WriteFile(l.path(programFile), program, 0o700)
+}
+
+// startSupervisor opens what belongs to the workstation's namespaces and hands
+// it to a supervisor in new ones.
+func (l *Lab) startSupervisor() (err error) {
+	var files [inheritedFiles]*os.File
+	defer func() {
+		for _, f := range files {
+			_ = f.Close()
+		}
+	}()
+	if files[imageFile], err = os.Open(l.rec.Image); err != nil {
+		return fmt.Errorf("%w; build the image with: make image", err)
+	}
+	if files[controlListener], _, err = listen("unix", l.path(controlSocket)); err != nil {
+		return err
+	}
+	if files[mcpListener], l.rec.MCPAddress, err = listen("tcp", "127.0.0.1:0"); err != nil {
+		return err
+	}
+	for _, port := range []int{appliance.GamePort, 0} {
+		if files[gameListener], l.rec.GameAddress, err = listen("tcp", "127.0.0.1:"+strconv.Itoa(port)); err == nil {
+			break
+		}
+	}
+	if err := errors.Join(err, giveToUser(l.path(controlSocket)), l.save()); err != nil {
+		return err
+	}
+
+	cmd := exec.Command(l.path(programFile), "supervise", "--name", l.name)
+	cmd.Env = append(os.Environ(), supervisorMark+"=1")
+	cmd.ExtraFiles = files[:]
+	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNS | syscall.CLONE_NEWNET}
+	if err := l.startHelper(cmd); err != nil {
+		return err
+	}
+	l.rec.Supervisor = cmd.Process.Pid
+	return l.save()
+}
+
+// listen returns a listening socket as a file, and its address.
+func listen(network, address string) (*os.File, string, error) {
+	ln, err := net.Listen(network, address)
+	if err != nil {
+		return nil, "", err
+	}
+	defer ln.Close()
+	var file *os.File
+	switch ln := ln.(type) {
+	case *net.UnixListener:
+		ln.SetUnlinkOnClose(false)
+		file, err = ln.File()
+	case *net.TCPListener:
+		file, err = ln.File()
+	}
+	return file, ln.Addr().String(), err
+}
+
+// startHelper starts a process that runs until Down.
+func (l *Lab) startHelper(cmd *exec.Cmd) error {
+	log, err := l.openLog(supervisorLog)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	cmd.Dir, cmd.Stdout, cmd.Stderr = "/", log, log
+	if err := l.helperCgroup().start(cmd); err != nil {
+		return fmt.Errorf("start %s: %w", filepath.Base(cmd.Path), err)
+	}
+	go func() { _ = cmd.Wait() }()
+	return nil
+}
+
+func (l *Lab) openLog(name string) (*os.File, error) {
+	return os.OpenFile(l.path(name), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+}
