@@ -128,7 +128,7 @@ func (c *container) boot(run func(*exec.Cmd) error) error {
 	for _, path := range credentials {
 		cmd.Args = append(cmd.Args, "--load-credential="+filepath.Base(path)+":"+path)
 	}
-	cmd.Env = append(os.Environ(), "SYSTEMD_NSPAWN_UNIFIED_HIERARCHY=1")
+	cmd.Env = append(os.Environ(), "SYSTEMD_NSPAWN_UNIFIED_HIERARCHY=1", "SYSTEMD_NSPAWN_API_VFS_WRITABLE=network")
 	return run(cmd)
 }
 

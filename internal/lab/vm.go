@@ -79,13 +79,8 @@ func (v *vm) boot(run func(*exec.Cmd) error) error {
 		if err != nil {
 			return err
 		}
-		// A file keeps the value out of the process list. /run is the lab's own.
-		name := filepath.Base(path)
-		value := "io.systemd.credential.binary:" + name + "=" + base64.StdEncoding.EncodeToString(data)
-		if err := os.WriteFile("/run/"+name, []byte(value+"\x00"), 0o600); err != nil {
-			return err
-		}
-		cmd.Args = append(cmd.Args, "-smbios", "type=11,path=/run/"+name)
+		value := filepath.Base(path) + "=" + base64.StdEncoding.EncodeToString(data)
+		cmd.Args = append(cmd.Args, "-smbios", "type=11,value=io.systemd.credential.binary:"+value)
 	}
 	return run(cmd)
 }
