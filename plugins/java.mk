@@ -93,7 +93,7 @@ JUNIT_RUN = $(JAVA_HOME)/bin/java -XX:TieredStopAtLevel=1 -cp $(JAVA_OBJ)/test:$
 	org.junit.platform.console.ConsoleLauncher execute --disable-banner --disable-ansi-colors --fail-if-no-tests \
 	--scan-classpath $(JAVA_OBJ)/test
 
-$(JAVA_OBJ)/test.stamp: $(call java_sources,$(wildcard plugins/paper-guard/test tests/standin/test) plugins/java.mk) $(subst :, ,$(JAVA_TEST_PATH))
+$(JAVA_OBJ)/test.stamp: $(call java_sources,plugins/paper-guard/test tests/standin/test) $(subst :, ,$(JAVA_TEST_PATH))
 	@$(call java_clean,$(JAVA_OBJ)/test)
 	$(JAVAC) --release 25 -cp $(JAVA_TEST_PATH) -d $(JAVA_OBJ)/test $(filter %.java,$^)
 	@touch $@
