@@ -46,6 +46,7 @@ var validName = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9_-]{0,47}$`)
 // holds no resources, and stays valid across reboots.
 type Lab struct {
 	name string
+	dir  string
 	rec  record
 }
 
@@ -67,7 +68,7 @@ func named(name string) (*Lab, error) {
 	if !validName.MatchString(name) {
 		return nil, fmt.Errorf("%q cannot name a lab: use up to 48 letters, digits, - and _", name)
 	}
-	return &Lab{name: name}, nil
+	return &Lab{name: name, dir: "/var/lib/gar-lab." + name}, nil
 }
 
 // Open returns the lab of that name, even if it has failed or is only half up.
@@ -95,7 +96,7 @@ func Open(name string) (*Lab, error) {
 func (l *Lab) Name() string { return l.name }
 
 // Dir returns the lab's folder, which Down removes.
-func (l *Lab) Dir() string { return "/var/lib/gar-lab." + l.name }
+func (l *Lab) Dir() string { return l.dir }
 
 // VM reports whether the lab is a virtual machine and not a container.
 func (l *Lab) VM() bool { return l.rec.VM }
