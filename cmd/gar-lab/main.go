@@ -38,15 +38,15 @@ type cli struct {
 // labName is the value of --name.
 type labName string
 
-// exitStatus is the failure of a command that has already explained itself.
-type exitStatus int
+// exitError is the failure of a command that has already explained itself.
+type exitError int
 
-func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+func (s exitError) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
 // passStatus makes a command's exit status this program's.
 func passStatus(status int, err error) error {
 	if err == nil && status != 0 {
-		return exitStatus(status)
+		return exitError(status)
 	}
 	return err
 }
@@ -63,7 +63,7 @@ func main() {
 	)
 	err := parsed.Run(args.Name)
 	stop()
-	if status, ok := errors.AsType[exitStatus](err); ok {
+	if status, ok := errors.AsType[exitError](err); ok {
 		os.Exit(int(status))
 	}
 	if err != nil {

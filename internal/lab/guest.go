@@ -112,18 +112,23 @@ func serveSession(ctx context.Context, request ssh.NewChannel) {
 	defer cancel()
 	s := &session{Channel: channel}
 	for request := range requests {
-		var line struct{ JSON string }
-		var c command
 		if request.Type != "exec" {
 			_ = request.Reply(s.configure(request) == nil, nil)
-		} else if ssh.Unmarshal(request.Payload, &line) != nil || json.Unmarshal([]byte(line.JSON), &c) != nil || len(c.Args) == 0 {
-			_ = request.Reply(false, nil)
-		} else {
-			_ = request.Reply(true, nil)
+			continue
+		}
+		c, ok := parseCommand(request.Payload)
+		_ = request.Reply(ok, nil)
+		if ok {
 			go s.execute(ctx, c)
 		}
 	}
 	_, _ = s.terminal.Close(), s.tty.Close()
+}
+
+func parseCommand(payload []byte) (c command, ok bool) {
+	var line struct{ JSON []byte }
+	ok = ssh.Unmarshal(payload, &line) == nil && json.Unmarshal(line.JSON, &c) == nil && len(c.Args) > 0
+	return c, ok
 }
 
 // configure handles the requests that make and resize a terminal.
