@@ -61,10 +61,11 @@ const (
 	ConsoleIn   = "/run/gar/console.in"
 	ConsoleOut  = "/run/gar/console.out"
 	ServerNetNS = "/run/netns/gar-server"
-	ServerMount = "/data"                 // ServerDir, as the server sees it
-	GuardMount  = "/opt/gar/GARGuard.jar" // GuardJar, as the server sees it
-	ServerJar   = "server.jar"            // relative to the server's folder
-	PluginsDir  = "plugins"               // relative to the server's folder
+	ServerMount = "/data"                         // ServerDir, as the server sees it
+	GuardMount  = "/opt/gar/GARGuard.jar"         // GuardJar, as the server sees it
+	ServerJar   = "server.jar"                    // relative to the server's folder
+	PluginsDir  = "plugins"                       // relative to the server's folder
+	RemappedDir = PluginsDir + "/.paper-remapped" // where Paper 1.21 keeps rewritten plugins
 	GuardName   = "GARGuard"
 	JavaRelease = 25
 )

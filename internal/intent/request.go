@@ -1,0 +1,84 @@
+package intent
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"gar/internal/fault"
+	"gar/internal/plugin"
+)
+
+// Limits on a request.
+const (
+	MaxRationale = 2000 // bytes
+	MaxChanges   = 64
+)
+
+var (
+	requestID = regexp.MustCompile(`^[!-~]{1,128}$`)
+	pluginID  = regexp.MustCompile(`^[a-z0-9_.-]{1,128}$`)
+	// Any name that is not a path or URL gets as far as being looked up.
+	artifactID = regexp.MustCompile(`^[A-Za-z0-9_.-]{1,128}$`)
+)
+
+// A Request asks for changes by naming things that the appliance already has.
+type Request struct {
+	ClientRequestID string `json:"client_request_id"`
+	Rationale       string `json:"rationale"`
+	Wishes          []Wish `json:"changes"`
+}
+
+// A Wish is one change as it was asked for.
+type Wish struct {
+	Action   plugin.Action `json:"action" jsonschema:"install, update or remove"`
+	Plugin   plugin.ID     `json:"plugin_id" jsonschema:"the plugin's name in lower case"`
+	Artifact string        `json:"target_artifact_id,omitzero" jsonschema:"an artifact_id from list_plugins; absent for remove"`
+}
+
+// Validate returns nil if r is well formed.
+func (r Request) Validate() error {
+	switch {
+	case !requestID.MatchString(r.ClientRequestID):
+		return invalid("client_request_id must be 1 to 128 printable ASCII characters, with no spaces")
+	case strings.TrimSpace(r.Rationale) == "":
+		return invalid("rationale must tell the owner why this change is wanted")
+	case len(r.Rationale) > MaxRationale:
+		return invalid("rationale is %d bytes, and the limit is %d", len(r.Rationale), MaxRationale)
+	case len(r.Wishes) == 0 || len(r.Wishes) > MaxChanges:
+		return invalid("a request must have 1 to %d changes, not %d", MaxChanges, len(r.Wishes))
+	}
+	for i, w := range r.Wishes {
+		if err := w.validate(); err != nil {
+			return err
+		}
+		if slices.ContainsFunc(r.Wishes[:i], func(other Wish) bool { return other.Plugin == w.Plugin }) {
+			return invalid("%s is changed twice", w.Plugin)
+		}
+	}
+	return nil
+}
+
+func (w Wish) validate() error {
+	switch {
+	case !slices.Contains(plugin.Actions(), w.Action):
+		return invalid("action must be install, update or remove")
+	case !pluginID.MatchString(string(w.Plugin)):
+		return invalid("plugin_id must be a plugin's name in lower case")
+	case w.Action == plugin.Remove && w.Artifact != "":
+		return invalid("removing %s takes no target_artifact_id", w.Plugin)
+	case w.Action != plugin.Remove && !artifactID.MatchString(w.Artifact):
+		return invalid("target_artifact_id for %s must be an artifact_id from list_plugins", w.Plugin)
+	}
+	return nil
+}
+
+// Equal reports whether r and other ask for the same thing in the same words.
+func (r Request) Equal(other Request) bool {
+	return r.ClientRequestID == other.ClientRequestID && r.Rationale == other.Rationale &&
+		slices.Equal(r.Wishes, other.Wishes)
+}
+
+func invalid(format string, args ...any) error {
+	return fault.New(fault.InvalidRequest, format, args...)
+}

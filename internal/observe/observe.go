@@ -1,0 +1,95 @@
+// Package observe holds the facts that gar-host reports. They say what is
+// true now; package verdict says what follows from them.
+package observe
+
+import (
+	"time"
+
+	"gar/internal/finding"
+)
+
+// A ProcessState says whether the server's process lives.
+type ProcessState string
+
+// The states of the server's process.
+const (
+	// Absent means that containerd knows of no run in this boot.
+	Absent  ProcessState = "absent"
+	Running ProcessState = "running"
+	Exited  ProcessState = "exited"
+)
+
+// A Process is the latest run of the server, as containerd has it.
+type Process struct {
+	State    ProcessState `json:"state"`
+	RunID    string       `json:"run_id,omitzero"`
+	PID      int          `json:"pid,omitzero"`
+	ExitCode int          `json:"exit_code,omitzero"`
+	Started  time.Time    `json:"started_at,omitzero"`
+	// StopMark names who asked this run to stop, if anyone did.
+	StopMark string `json:"stop_asked_by,omitzero"`
+}
+
+// A Lease is the kernel's side of admission.
+type Lease struct {
+	Open        bool  `json:"open"`
+	RemainingMS int64 `json:"lease_remaining_ms,omitzero"`
+}
+
+// A Subvolume is the server's folder or a copy of it. The zero value is one
+// that does not exist.
+type Subvolume struct {
+	UUID       string `json:"uuid"`
+	ParentUUID string `json:"parent_uuid"`
+	ReadOnly   bool   `json:"read_only"`
+}
+
+// Disk is the room on the data volume.
+type Disk struct {
+	FreeBytes  uint64 `json:"free_bytes,omitzero"`
+	TotalBytes uint64 `json:"total_bytes,omitzero"`
+}
+
+// Usage is what the server's process consumes.
+type Usage struct {
+	CPUSeconds  float64 `json:"cpu_seconds,omitzero"`
+	MemoryBytes int     `json:"memory_bytes,omitzero"`
+}
+
+// A Folder is what matters about the server's folder when it is at rest.
+type Folder struct {
+	// Jars maps each path that was asked about to its SHA-256. A path that is
+	// not a regular file is left out.
+	Jars map[string]string `json:"jars"`
+	// Locked reports whether any process holds a world's session.lock.
+	Locked bool `json:"locked"`
+}
+
+// An OpenJar is a jar that the kernel shows the JVM holding open, hashed
+// through that descriptor.
+type OpenJar struct {
+	// Path is as the server sees it.
+	Path   string `json:"path"`
+	SHA256 string `json:"sha256"`
+	// RemappedFrom holds the hashes of the originals, if the index beside
+	// this jar calls it a remapped copy.
+	RemappedFrom []string `json:"remapped_from"`
+}
+
+// A Log is what one run of the server has written about itself.
+type Log struct {
+	// Complete is false if the log is missing or part of it was skipped.
+	Complete bool              `json:"complete"`
+	Findings []finding.Finding `json:"findings"`
+
+	StopBegan   bool   `json:"stop_began"`
+	Saved       bool   `json:"saved"`
+	Trouble     string `json:"trouble"`
+	CrashReport bool   `json:"crash_report"`
+}
+
+// A Ping is the server's answer to a status request.
+type Ping struct {
+	Version  string `json:"version,omitzero"`
+	Protocol int    `json:"protocol,omitzero"`
+}

@@ -1,0 +1,127 @@
+package operation
+
+import (
+	"slices"
+	"time"
+
+	"gar/internal/fault"
+	"gar/internal/verdict"
+)
+
+// maxAttempts bounds how often an action that provably did not happen is
+// tried without asking the owner.
+const maxAttempts = 3
+
+var forward = []Kind{
+	Claim, Revalidate, Maintenance, Stop, OfflineCheck, RestorePoint, Replace, Start, Verify, Release, Finalize,
+}
+
+// Advance moves op on from its current step, which must be settled: it
+// prepares another step, holds op for the owner, or ends it.
+//
+// It never repeats an action that may have happened, never goes forward in a
+// boot other than the approval's, and never goes back once players may have
+// been let in.
+func (op *Operation) Advance(bootID string, now time.Time) {
+	next, status := op.decide(bootID)
+	if next == "" {
+		op.Status = status
+		return
+	}
+	op.Prepare(next, bootID, now)
+}
+
+// decide returns the next step or, if there is none, the status to rest in.
+// It notes the reason when it leaves the way forward.
+func (op *Operation) decide(bootID string) (Kind, Status) {
+	if len(op.Steps) == 0 {
+		if bootID != op.BootID {
+			op.Failure = fault.New(fault.ApprovalExpired, "the appliance restarted before the change began")
+			return Finalize, ""
+		}
+		return Claim, ""
+	}
+	step := *op.Current()
+	switch {
+	case step.Kind == Finalize:
+		return "", op.ending()
+	case step.Kind.Back():
+		return op.decideBack(step, bootID)
+	}
+	return op.decideForward(step, bootID)
+}
+
+func (op *Operation) decideForward(step Step, bootID string) (Kind, Status) {
+	sameBoot := bootID == op.BootID
+	switch {
+	case step.Effect == Expected && (sameBoot || step.Kind == Release):
+		return forward[slices.Index(forward, step.Kind)+1], ""
+	case sameBoot && op.mayRetry(step):
+		return step.Kind, ""
+	}
+
+	op.Failure = step.Failure
+	if !sameBoot {
+		op.Failure = fault.New(fault.RecoveryUnsafe, "the appliance restarted during the change")
+	}
+	switch {
+	case step.Kind == Release, step.Kind == Stop && step.Effect == EffectUnknown:
+		return "", NeedsIntervention
+	case step.Kind == Verify && op.Verification.Status == verdict.Inconclusive && !op.RollBackInDoubt:
+		return "", NeedsIntervention
+	case step.Effect == EffectUnknown && step.Dispatch != NotDispatched:
+		return "", Unknown
+	}
+	return op.wayBack()[0], ""
+}
+
+func (op *Operation) decideBack(step Step, bootID string) (Kind, Status) {
+	way := op.wayBack()
+	switch {
+	case step.BootID != bootID && (step.Kind == Restart || step.Kind == Reverify):
+		return Restart, ""
+	case step.Effect == Expected:
+		return way[slices.Index(way, step.Kind)+1], ""
+	case op.mayRetry(step), step.BootID != bootID && step.Dispatch == NotDispatched:
+		return step.Kind, ""
+	case op.mayHave(Replace):
+		return "", RollbackFailed
+	}
+	return "", NeedsIntervention
+}
+
+func (op *Operation) mayRetry(step Step) bool {
+	return step.Effect == NotApplied && step.Dispatch != NotDispatched && op.attempts(step.Kind) < maxAttempts
+}
+
+// wayBack returns the steps that undo whatever op may have done. Halt is not
+// among them unless a jar may have changed, though the owner can order it.
+func (op *Operation) wayBack() []Kind {
+	var way []Kind
+	if op.mayHave(Replace) {
+		way = append(way, Halt, Clone, Exchange)
+	}
+	if op.WasRunning && op.mayHave(Stop) {
+		way = append(way, Restart, Reverify)
+	}
+	if op.mayHave(Maintenance) {
+		way = append(way, Reopen)
+	}
+	return append(way, Finalize)
+}
+
+// ending returns the final status of an operation that has been finalized.
+func (op *Operation) ending() Status {
+	if op.reached(Release) && op.Verification.Status == verdict.Pass {
+		return Succeeded
+	}
+	for _, kind := range op.wayBack() {
+		if !op.reached(kind) {
+			return GaveUp
+		}
+	}
+	if op.mayHave(Replace) {
+		return RolledBack
+	}
+	return Aborted
+}

@@ -1,0 +1,180 @@
+// Package operation is the state machine that carries out an approved intent.
+// It decides, and does nothing: each decision is a function of the journal.
+package operation
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"gar/internal/fault"
+	"gar/internal/plugin"
+	"gar/internal/verdict"
+)
+
+// A Status is where an operation stands.
+type Status string
+
+// The statuses of an operation that is under way.
+const (
+	Queued      Status = "QUEUED"
+	Preparing   Status = "PREPARING"
+	Executing   Status = "EXECUTING"
+	Verifying   Status = "VERIFYING"
+	RollingBack Status = "ROLLING_BACK"
+)
+
+// The statuses of an operation that has ended.
+const (
+	Succeeded  Status = "SUCCEEDED"
+	Aborted    Status = "ABORTED"
+	GaveUp     Status = "FAILED"
+	RolledBack Status = "ROLLED_BACK"
+)
+
+// The statuses of an operation that keeps the lock and waits for the owner.
+const (
+	Unknown           Status = "UNKNOWN"
+	NeedsIntervention Status = "NEEDS_INTERVENTION"
+	RollbackFailed    Status = "ROLLBACK_FAILED"
+)
+
+// Ended reports whether s is final.
+func (s Status) Ended() bool { return s == Succeeded || s == Aborted || s == GaveUp || s == RolledBack }
+
+// Held reports whether s waits for the owner.
+func (s Status) Held() bool { return s == Unknown || s == NeedsIntervention || s == RollbackFailed }
+
+// An Operation is the journal of one approved intent.
+type Operation struct {
+	ID       string `json:"operation_id"`
+	IntentID string `json:"intent_id"`
+	Status   Status `json:"status"`
+	// BootID is the boot in which the owner approved it.
+	BootID     string    `json:"kernel_boot_id"`
+	ApprovedAt time.Time `json:"approved_at"`
+	// RollBackInDoubt is the owner's answer, given in advance, to an
+	// inconclusive verification.
+	RollBackInDoubt bool `json:"roll_back_in_doubt"`
+
+	Before  plugin.Deployment `json:"before"`
+	Changes []plugin.Change   `json:"changes"`
+	Steps   []Step            `json:"steps"`
+	// Failure is why the change was not carried through.
+	Failure *fault.Error `json:"failure,omitzero"`
+
+	// What the steps have learned.
+	WasRunning   bool             `json:"was_running"`
+	WasOpen      bool             `json:"was_open"`
+	Baseline     verdict.Baseline `json:"baseline"`
+	CleanStop    bool             `json:"clean_stop"`
+	CloneUUID    string           `json:"clone_uuid,omitzero"`
+	Verification verdict.Report   `json:"verification"`
+	// ClosedAt and ReleasedAt bound the downtime.
+	ClosedAt   time.Time `json:"closed_at,omitzero"`
+	ReleasedAt time.Time `json:"released_at,omitzero"`
+}
+
+// After returns the deployment that op is meant to bring about.
+func (op *Operation) After() plugin.Deployment { return op.Before.With(op.Changes) }
+
+// Restored returns the deployment that the way back ends with.
+func (op *Operation) Restored() plugin.Deployment {
+	d := op.Before
+	if op.CloneUUID != "" {
+		d.Folder = op.CloneUUID
+	}
+	return d
+}
+
+// Deployed returns what op has left in the live folder, given that folder's UUID.
+func (op *Operation) Deployed(folder string) plugin.Deployment {
+	switch {
+	case op.CloneUUID != "" && folder == op.CloneUUID:
+		return op.Restored()
+	case op.mayHave(Replace):
+		return op.After()
+	}
+	return op.Before
+}
+
+// Downtime returns how long players were held out, or zero if that has not ended.
+func (op *Operation) Downtime() time.Duration {
+	if op.ClosedAt.IsZero() || op.ReleasedAt.IsZero() {
+		return 0
+	}
+	return op.ReleasedAt.Sub(op.ClosedAt)
+}
+
+// Current returns the latest step. There must be one.
+func (op *Operation) Current() *Step { return &op.Steps[len(op.Steps)-1] }
+
+// Made reports whether mark names a step of op of the given kind.
+func (op *Operation) Made(kind Kind, mark string) bool {
+	return strings.HasPrefix(mark, op.ID+"."+string(kind))
+}
+
+// Revocable reports whether revoking the approval would still stop op.
+func (op *Operation) Revocable() bool { return !op.Status.Ended() && !op.mayHave(Replace) }
+
+// Prepare begins a step.
+func (op *Operation) Prepare(kind Kind, bootID string, now time.Time) {
+	id := op.ID + "." + string(kind)
+	if n := op.attempts(kind); n > 0 {
+		id = fmt.Sprintf("%s.%d", id, n+1)
+	}
+	op.Steps = append(op.Steps, Step{
+		ID: id, Kind: kind, Name: kind.Title(), BootID: bootID, Dispatch: NotDispatched, PreparedAt: now.UTC(),
+	})
+	if kind == Verify {
+		op.Verification = verdict.Report{Status: verdict.Running}
+	}
+	op.Status = op.activity()
+}
+
+// Settle records the outcome of the current step.
+func (op *Operation) Settle(outcome Outcome, now time.Time) {
+	step := op.Current()
+	step.Outcome, step.SettledAt = outcome, now.UTC()
+}
+
+// activity returns the status of op while it works on its current step.
+func (op *Operation) activity() Status {
+	switch kind := op.Current().Kind; {
+	case op.goingBack():
+		return RollingBack
+	case kind <= Revalidate:
+		return Preparing
+	case kind <= Start:
+		return Executing
+	}
+	return Verifying
+}
+
+func (op *Operation) goingBack() bool {
+	return slices.ContainsFunc(op.Steps, func(s Step) bool { return s.Kind.Back() })
+}
+
+func (op *Operation) mayHave(kind Kind) bool {
+	return slices.ContainsFunc(op.Steps, func(s Step) bool { return s.Kind == kind && s.mayHaveActed() })
+}
+
+// reached reports whether the latest step of a kind had its expected effect.
+func (op *Operation) reached(kind Kind) bool {
+	for _, s := range slices.Backward(op.Steps) {
+		if s.Kind == kind {
+			return s.Effect == Expected
+		}
+	}
+	return false
+}
+
+func (op *Operation) attempts(kind Kind) (n int) {
+	for _, s := range op.Steps {
+		if s.Kind == kind {
+			n++
+		}
+	}
+	return n
+}

@@ -1,0 +1,86 @@
+package plugin
+
+import (
+	"cmp"
+	"slices"
+)
+
+// An Artifact is a plugin jar that the appliance holds, named by its content.
+type Artifact struct {
+	SHA256     string     `json:"sha256"`
+	Size       int64      `json:"size"`
+	Descriptor Descriptor `json:"descriptor"`
+	// Source says where the jar came from, in words for the owner.
+	Source  string `json:"source"`
+	Trusted bool   `json:"owner_trust_confirmed"`
+}
+
+// ID returns the name by which agents refer to a.
+func (a Artifact) ID() string { return "artifact-" + a.SHA256[:32] }
+
+// Plugin returns the plugin of which a is a version.
+func (a Artifact) Plugin() ID { return a.Descriptor.ID() }
+
+// File returns the name that a has in the plugins folder. Every version of a
+// plugin gets the same one, so that a single rename replaces it.
+func (a Artifact) File() string { return string(a.Plugin()) + ".jar" }
+
+func (a Artifact) String() string { return a.Descriptor.Name + " " + a.Descriptor.Version }
+
+// A Server is the pinned server jar.
+type Server struct {
+	SHA256           string `json:"sha256"`
+	MinecraftVersion string `json:"minecraft_version"`
+}
+
+// A Deployment is everything that the journal says should run.
+type Deployment struct {
+	// Generation rises with every change that is kept. It is zero until a
+	// server is installed.
+	Generation uint64 `json:"generation,string"`
+	// Folder is the UUID of the subvolume that is the server's folder.
+	Folder  string     `json:"folder"`
+	Server  Server     `json:"server"`
+	Plugins []Artifact `json:"plugins"`
+}
+
+// Find returns the installed version of a plugin.
+func (d Deployment) Find(id ID) (Artifact, bool) {
+	i := slices.IndexFunc(d.Plugins, func(a Artifact) bool { return a.Plugin() == id })
+	if i < 0 {
+		return Artifact{}, false
+	}
+	return d.Plugins[i], true
+}
+
+// Dependents returns the names of the installed plugins that use a.
+func (d Deployment) Dependents(a Artifact) []string {
+	var names []string
+	for _, p := range d.Plugins {
+		uses := slices.Concat(p.Descriptor.Depend, p.Descriptor.SoftDepend)
+		if p.Plugin() != a.Plugin() && slices.ContainsFunc(uses, a.Descriptor.satisfies) {
+			names = append(names, p.Descriptor.Name)
+		}
+	}
+	return names
+}
+
+// With returns the generation that follows from making changes to d.
+func (d Deployment) With(changes []Change) Deployment {
+	d.Generation++
+	d.Plugins = slices.Clone(d.Plugins)
+	for _, c := range changes {
+		d.Plugins = slices.DeleteFunc(d.Plugins, func(a Artifact) bool { return a.Plugin() == c.Plugin })
+		if c.To != nil {
+			d.Plugins = append(d.Plugins, *c.To)
+		}
+	}
+	slices.SortFunc(d.Plugins, func(a, b Artifact) int { return cmp.Compare(a.Plugin(), b.Plugin()) })
+	return d
+}
+
+// satisfies reports whether d meets a dependency on name. Paper compares
+// names exactly.
+func (d Descriptor) satisfies(name string) bool {
+	return d.Name == name || slices.Contains(d.Provides, name)
+}

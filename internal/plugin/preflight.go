@@ -1,0 +1,85 @@
+package plugin
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gar/internal/appliance"
+)
+
+// A Preflight is what could be learned about a change without running it.
+// Only changes that pass have one.
+type Preflight struct {
+	Status string `json:"status"`
+	// Dependents are the unchanged plugins that use a changed one.
+	Dependents []string `json:"dependents"`
+	Warnings   []string `json:"warnings"`
+}
+
+// Check refuses changes that would leave a plugin unable to load. What was
+// already wrong with d is not held against them.
+func (d Deployment) Check(changes []Change) (Preflight, error) {
+	after := d.With(changes)
+	result := Preflight{Status: "PASS"}
+	for _, c := range changes {
+		if c.From != nil {
+			result.Dependents = append(result.Dependents, after.Dependents(*c.From)...)
+		}
+		if c.To == nil {
+			continue
+		}
+		if err := d.Server.canLoad(*c.To); err != nil {
+			return Preflight{}, err
+		}
+		if desc := c.To.Descriptor; len(desc.Libraries) > 0 || desc.Loader != "" {
+			result.Warnings = append(result.Warnings,
+				fmt.Sprintf("%s loads further code at start, which its hash does not cover", c.To))
+		}
+	}
+	slices.Sort(result.Dependents)
+	result.Dependents = slices.Compact(result.Dependents)
+
+	for _, p := range after.Plugins {
+		old, _ := d.Find(p.Plugin())
+		for _, need := range p.Descriptor.Depend {
+			switch {
+			case after.provides(need):
+			case d.provides(need):
+				return Preflight{}, refuse("%s needs %s, which this change would take away", p, need)
+			case old.SHA256 != p.SHA256:
+				return Preflight{}, refuse("%s needs %s, which is not installed", p, need).
+					WithHint("install %s in the same change", need)
+			}
+		}
+	}
+	return result, nil
+}
+
+func (d Deployment) provides(name string) bool {
+	return slices.ContainsFunc(d.Plugins, func(a Artifact) bool { return a.Descriptor.satisfies(name) })
+}
+
+func (s Server) canLoad(a Artifact) error {
+	if a.Descriptor.JavaRelease > appliance.JavaRelease {
+		return refuse("%s is built for Java %d, and the appliance runs Java %d",
+			a, a.Descriptor.JavaRelease, appliance.JavaRelease)
+	}
+	if slices.Compare(versionNumbers(a.Descriptor.APIVersion), versionNumbers(s.MinecraftVersion)) > 0 {
+		return refuse("%s needs Minecraft %s, and the server runs %s",
+			a, a.Descriptor.APIVersion, s.MinecraftVersion)
+	}
+	return nil
+}
+
+// versionNumbers returns the three numbers of a version such as 1.21.4, 26.2
+// or 26.3-rc-1. A missing one is zero.
+func versionNumbers(version string) []int {
+	version, _, _ = strings.Cut(version, "-")
+	numbers := make([]int, 3)
+	for i, part := range strings.SplitN(version, ".", len(numbers)) {
+		numbers[i], _ = strconv.Atoi(part)
+	}
+	return numbers
+}

@@ -1,0 +1,126 @@
+// Package settings defines what an owner can tune, and the defaults.
+package settings
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/pelletier/go-toml/v2"
+)
+
+// Format is the version of the settings file.
+const Format = 1
+
+// MaxLease is the longest that players stay in after the keeper or GARGuard dies.
+const MaxLease = 30 * time.Second
+
+// A Duration is written as text, such as "90s" or "5m".
+type Duration struct{ time.Duration }
+
+// MarshalText implements [encoding.TextMarshaler].
+func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (d *Duration) UnmarshalText(text []byte) (err error) {
+	d.Duration, err = time.ParseDuration(string(text))
+	return err
+}
+
+// Settings is the content of the settings file.
+type Settings struct {
+	Format int `toml:"format"`
+	// Countdown is how long players are warned before a change.
+	Countdown Duration `toml:"countdown"`
+	// Settle is how long a changed server must stay good before it passes.
+	Settle Duration `toml:"settle"`
+	Lease  Duration `toml:"lease"`
+	// HeapPercent is the share of the machine's memory that the heap may take.
+	HeapPercent int `toml:"heap_percent"`
+	// MinFreeMiB is the room that a change must leave on the data volume.
+	MinFreeMiB uint64 `toml:"min_free_mib"`
+
+	Timeouts Timeouts `toml:"timeouts"`
+	Limits   Limits   `toml:"limits"`
+}
+
+// Timeouts bound how long GAR waits.
+type Timeouts struct {
+	Start Duration `toml:"start"`
+	Stop  Duration `toml:"stop"`
+	// Drain is for players to leave, and for GARGuard to acknowledge a lease.
+	Drain Duration `toml:"drain"`
+	// Call is for one request to another GAR process.
+	Call Duration `toml:"call"`
+	// Fresh is how long GARGuard's snapshot counts as evidence.
+	Fresh Duration `toml:"fresh"`
+}
+
+// Limits bound what one session can do.
+type Limits struct {
+	CallsPerSecond   int `toml:"calls_per_second"`
+	Burst            int `toml:"burst"`
+	EvidenceMBPerDay int `toml:"evidence_mb_per_day"`
+}
+
+// Default returns the settings of an appliance that has no file.
+func Default() Settings {
+	return Settings{
+		Format:      Format,
+		Countdown:   Duration{30 * time.Second},
+		Settle:      Duration{5 * time.Second},
+		Lease:       Duration{MaxLease},
+		HeapPercent: 65,
+		MinFreeMiB:  512,
+		Timeouts: Timeouts{
+			Start: Duration{10 * time.Minute},
+			Stop:  Duration{5 * time.Minute},
+			Drain: Duration{45 * time.Second},
+			Call:  Duration{2 * time.Minute},
+			Fresh: Duration{5 * time.Second},
+		},
+		Limits: Limits{CallsPerSecond: 10, Burst: 20, EvidenceMBPerDay: 20},
+	}
+}
+
+// Parse reads a settings file. What the file leaves out keeps its default.
+func Parse(file []byte) (Settings, error) {
+	s := Default()
+	file = bytes.TrimPrefix(file, []byte("\ufeff"))
+	err := toml.NewDecoder(bytes.NewReader(file)).DisallowUnknownFields().Decode(&s)
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		line, _ := unknown.Errors[0].Position()
+		return Settings{}, fmt.Errorf("line %d: there is no setting %v", line, unknown.Errors[0].Key())
+	}
+	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := bad.Position()
+		return Settings{}, fmt.Errorf("line %d: %w", line, err)
+	}
+	if err != nil {
+		return Settings{}, err
+	}
+	return s, s.validate()
+}
+
+// Marshal returns s as a settings file.
+func (s Settings) Marshal() ([]byte, error) { return toml.Marshal(s) }
+
+func (s Settings) validate() error {
+	t, l := s.Timeouts, s.Limits
+	switch {
+	case s.Format != Format:
+		return fmt.Errorf("format is %d, and this release reads format %d", s.Format, Format)
+	case s.Lease.Duration < 2*time.Second || s.Lease.Duration > MaxLease:
+		return fmt.Errorf("lease must be between 2s and %v", MaxLease)
+	case s.Countdown.Duration < 0 || s.Settle.Duration < 0:
+		return errors.New("countdown and settle cannot be negative")
+	case s.HeapPercent < 1 || s.HeapPercent > 90:
+		return errors.New("heap_percent must be between 1 and 90")
+	case min(t.Start.Duration, t.Stop.Duration, t.Drain.Duration, t.Call.Duration, t.Fresh.Duration) <= 0:
+		return errors.New("every timeout must be longer than zero")
+	case min(l.CallsPerSecond, l.Burst, l.EvidenceMBPerDay) < 1:
+		return errors.New("every limit must be at least 1")
+	}
+	return nil
+}
