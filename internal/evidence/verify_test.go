@@ -1,0 +1,214 @@
+package evidence
+
+import (
+	"bytes"
+	"crypto/ed25519"
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"testing/iotest"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+)
+
+// The key and the known answers come from the conformance corpus of the agw
+// project (Apache-2.0).
+var (
+	testSeed   = sha256.Sum256([]byte("agw-evidence-v2 conformance test key -- public, never use for anything real"))
+	testKey    = ed25519.NewKeyFromSeed(testSeed[:])
+	testPublic = testKey.Public().(ed25519.PublicKey)
+	testTime   = time.Date(2026, 9, 1, 12, 0, 0, 0, time.UTC)
+)
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func TestKnownAnswers(t *testing.T) {
+	plain := Record{Version: Version, Seq: 2, PrevHash: genesis, EventName: "x", Timestamp: testTime, Event: Event{HTTPStatus: -1}}
+	wide := Record{
+		Version: Version, Seq: 7, PrevHash: strings.Repeat("ab", 32), EventName: "observed.agent.activity", Timestamp: testTime,
+		Event: Event{
+			AgentID: "agent-ü-東京", Action: "tool.検索", ResourceID: "émoji-🙂", Decision: "observed",
+			SourceTenant: "partner-b", Federated: true, Risk: "write", Producer: "observed:recorder",
+		},
+	}
+	c := checkpoint{
+		Version: Version, Seq: 3, Count: 3, Hash: "7a172339898d90eabade825935b3d7ade8c49192f9f3b99a10b9970a3815d300",
+		IssuedAt: testTime.Add(3500 * time.Millisecond), KeyID: "corpus-key",
+	}
+	c.sign(testKey)
+	rfc8037Key := must(base64.RawURLEncoding.DecodeString("11qYAYKxCrfVS_7TyWQHOg7hcvPapiMlrwIaaPcHURo"))
+
+	for want, got := range map[string]string{
+		"9d9e438b6aa6b79a929d65af4c463deb03d6d67a77091b4ddeab58b06f944fbb":                         plain.digest(),
+		"3f7e675eaaf4885e81869f20dae3655e6837b602e344cda714d7d486ba610db2":                         wide.digest(),
+		"rFBMfQU8FnbUZ3jua54w8C6sgsfwMopAXHdQcEQnDt+T2eIU+KWj8hcj0RGMhUtSboYJmHkkzbbrwXjC8kx5Dw==": c.Signature,
+		"kPrK_qmxVWaYVA9wwBF6Iuo3vVzz7TxHCTwXBygrS4k":                                              thumbprint(rfc8037Key),
+	} {
+		if got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+// sample returns the lines of a log of six records, with checkpoints after the
+// third and the sixth.
+func sample(version, action string) (log []string) {
+	hash := genesis
+	for seq := uint64(1); seq <= 6; seq++ {
+		r := Record{Version: version, Seq: seq, EventName: "x", Timestamp: testTime, Event: Event{Action: action}, PrevHash: hash}
+		r.Hash = r.digest()
+		hash = r.Hash
+		log = append(log, string(must(json.Marshal(r))))
+		if seq%3 == 0 {
+			c := checkpoint{Version: version, Type: checkpointType, Seq: seq, Hash: hash, Count: seq, IssuedAt: testTime}
+			c.sign(testKey)
+			log = append(log, string(must(json.Marshal(c))))
+		}
+	}
+	return log
+}
+
+func verify(log []string) Result {
+	return must(Verify(strings.NewReader(strings.Join(log, "\n")), testPublic))
+}
+
+// edited returns the sample with one replacement in one of its lines.
+func edited(line int, from, to string) []string {
+	log := sample(Version, "read")
+	log[line] = strings.Replace(log[line], from, to, 1)
+	return log
+}
+
+func TestDamageIsNamed(t *testing.T) {
+	log, forged := sample(Version, "read"), sample(Version, "write")
+	forged[3], forged[7] = log[3], log[7]
+	for name, c := range map[string]struct {
+		log  []string
+		want string
+	}{
+		"none":                {log, "[]"},
+		"record edited":       {edited(1, "read", "write"), "[content@2]"},
+		"record deleted":      {slices.Concat(log[:1], log[2:]), "[sequence@3 chain@3]"},
+		"records swapped":     {slices.Concat(log[:4], log[5:6], log[4:5], log[6:]), "[sequence@5 chain@5 sequence@4 chain@4 sequence@6 chain@6]"},
+		"checkpoints removed": {slices.Concat(log[:3], log[4:7]), "[unanchored@6]"},
+		"all rechained":       {forged, "[checkpoint@3 checkpoint@6]"},
+		"checkpoint edited":   {edited(3, "12:00", "12:01"), "[checkpoint@3]"},
+		"unknown version":     {edited(1, "-v2", "-v9"), "[version@2 sequence@3 chain@3]"},
+		"unhashed member":     {edited(1, "{", `{"note":[1],`), "[]"},
+		"null event member":   {edited(1, `"Risk":""`, `"Risk":null`), "[]"},
+		"absent event member": {edited(1, `"Risk":"",`, ""), "[]"},
+		"same time elsewhere": {edited(1, "12:00:00Z", "14:00:00.000+02:00"), "[]"},
+		"white space":         {edited(1, "{", "\r\n\n\t {"), "[]"},
+	} {
+		got := verify(c.log)
+		if fmt.Sprint(got.Problems) != c.want || got.Intact != (c.want == "[]") {
+			t.Errorf("%s: got %+v, want problems %s", name, got, c.want)
+		}
+	}
+}
+
+func TestAmbiguousLinesAreMalformed(t *testing.T) {
+	for _, edit := range [][2]string{
+		{"{", `{"seq":2,`},
+		{"{", `{"x":{"a":1,"a":2},`},
+		{"{", `{"SEQ":2,`},
+		{"{", `{"type":"checkpoint",`},
+		{"{", `[{`},
+		{"{", `{} {`},
+		{"{", "{" + strings.Repeat(" ", maxLine)},
+		{`"Risk"`, `"risk"`},
+		{`"Risk":""`, `"Risk":1`},
+		{`"Risk":""`, "\"Risk\":\"\xff\""},
+		{`"eventName":"x",`, ``},
+		{`"eventName":"x"`, `"eventName":null`},
+		{`"seq":2`, `"seq":"2"`},
+		{`"seq":2`, `"seq":2.0`},
+		{`"seq":2`, `"seq":2e0`},
+		{"01T12", "01t12"},
+		{"09-01T", "09-31T"},
+		{":00Z", ":00+24:00"},
+		{":00Z", ":00,5Z"},
+		{":00Z", ":00.0000000000Z"},
+	} {
+		if got := fmt.Sprint(verify(edited(1, edit[0], edit[1])).Problems); got != "[malformed@2 sequence@3 chain@3]" {
+			t.Errorf("%.40q: problems = %s", edit, got)
+		}
+	}
+}
+
+func TestResultShowsTheUnsignedTail(t *testing.T) {
+	want := Result{Intact: true, Records: 5, Checkpoints: 1, HeadSeq: 5, SignedThrough: 3, UnanchoredRecords: 2, Problems: []Problem{}}
+	if diff := cmp.Diff(want, verify(sample(Version, "read")[:6])); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestSupersededFormatStaysIntact(t *testing.T) {
+	if got := verify(sample(supersededVersion, "read")); !got.Intact || got.Problems[0].Kind != SupersededFormat {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestProblemsAreBounded(t *testing.T) {
+	if got := verify(slices.Repeat([]string{"x"}, 2*maxProblems)); got.Intact || len(got.Problems) != maxProblems {
+		t.Errorf("intact %v with %d problems", got.Intact, len(got.Problems))
+	}
+}
+
+func TestReadErrorIsNotAVerdict(t *testing.T) {
+	broken := errors.New("broken")
+	if got, err := Verify(iotest.ErrReader(broken), testPublic); !errors.Is(err, broken) || got.Intact {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func readAll(log []byte) (records []Record) {
+	for r, err := range Read(bytes.NewReader(log)) {
+		records = append(records, must(r, err))
+	}
+	return records
+}
+
+// assertUnforged fails if log verifies and signs anything but the sample.
+func assertUnforged(t interface{ Fatal(...any) }, log []byte) {
+	result := must(Verify(bytes.NewReader(log), testPublic))
+	if !result.Intact {
+		return
+	}
+	genuine := readAll([]byte(strings.Join(sample(Version, "read"), "\n")))
+	if diff := cmp.Diff(genuine[:result.SignedThrough], readAll(log)[:result.SignedThrough]); result.SignedThrough > 0 && diff != "" {
+		t.Fatal(diff)
+	}
+}
+
+func TestNoChangeToSignedContentPasses(t *testing.T) {
+	genuine := []byte(strings.Join(sample(Version, "read"), "\n"))
+	rapid.Check(t, func(t *rapid.T) {
+		start := rapid.IntRange(0, len(genuine)).Draw(t, "start")
+		end := rapid.IntRange(start, len(genuine)).Draw(t, "end")
+		assertUnforged(t, slices.Concat(genuine[:start], rapid.SliceOfN(rapid.Byte(), 0, 2).Draw(t, "new"), genuine[end:]))
+	})
+}
+
+func FuzzVerify(f *testing.F) {
+	f.Add([]byte(strings.Join(sample(Version, "read")[:4], "\n")))
+	f.Fuzz(func(t *testing.T, log []byte) { assertUnforged(t, log) })
+}
+
+func BenchmarkVerifyRecord(b *testing.B) {
+	log := strings.Repeat(sample(Version, "read")[0]+"\n", b.N)
+	b.ResetTimer()
+	must(Verify(strings.NewReader(log), testPublic))
+}
