@@ -62,7 +62,7 @@ func (s *Scanner) describe(e *entry) finding.Finding {
 	for _, frame := range root.frames[:min(len(root.frames), maxTraceLines)] {
 		f.Trace = append(f.Trace, s.redactor.redact(frame.String()))
 	}
-	f.Signature = signature(f, s.redactor.redact(subject), root.frames)
+	f.Signature = signature(f, s.redactor.redact(subject)+"\n"+s.redactor.redact(root.message), root)
 	return f
 }
 
@@ -78,16 +78,15 @@ func handlesTypedInput(e *entry, kind finding.Kind, subject string) bool {
 
 // signature names a fault by what stays the same when it happens again: its
 // words without their numbers, and the plugin's method that ran into it.
-func signature(f finding.Finding, subject string, frames []frame) string {
+func signature(f finding.Finding, words string, root exception) string {
 	var site string
 	// A thread dump catches a hang at a different place each time.
-	if len(frames) > 0 && f.Kind != finding.Watchdog {
+	if frames := root.frames; len(frames) > 0 && f.Kind != finding.Watchdog {
 		first := slices.IndexFunc(frames, func(f frame) bool { return !f.isPlatform() })
 		site = generated.ReplaceAllString(frames[max(first, 0)].method, "")
 	}
-	class, message, _ := strings.Cut(f.Cause, ": ")
-	words := variable.ReplaceAllString(subject+"\n"+message, "#")
-	sum := sha256.Sum256([]byte(strings.Join([]string{string(f.Kind), strings.ToLower(f.Plugin), class, site, words}, "\n")))
+	parts := []string{string(f.Kind), strings.ToLower(f.Plugin), root.class, site, variable.ReplaceAllString(words, "#")}
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\n")))
 	return hex.EncodeToString(sum[:8])
 }
 

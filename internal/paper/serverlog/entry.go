@@ -19,6 +19,9 @@ const (
 // exceptionLine matches the first line of a Java exception.
 var exceptionLine = regexp.MustCompile(`^(?:Exception in thread "[^"]*" )?((?:[a-zA-Z_][\w$]*\.)+[A-Z][\w$]*)(?:: ?(.*))?$`)
 
+// elidedFrames matches the line that stands for frames already shown.
+var elidedFrames = regexp.MustCompile(`^\.\.\. \d+ more$`)
+
 // An entry is a warning or an error with the stack trace that follows it.
 // Other lines that follow are not kept: they quote settings, queries and chat.
 type entry struct {
@@ -90,15 +93,18 @@ func (e *entry) isPrinted() bool { return exceptionLine.MatchString(e.message) }
 // own, as each line of a printed stack trace or of a thread dump does.
 func (e *entry) continuedBy(l line) bool {
 	text := strings.TrimSpace(string(l.message))
-	if _, ok := parseFrame(text); ok && hasPrefix(text, "at ") || hasPrefix(text, "Caused by: ", "Suppressed: ", "... ") {
+	_, isFrame := parseFrame(text)
+	switch {
+	case l.level != e.level:
+		return false
+	case isFrame && hasPrefix(text, "at "), hasPrefix(text, "Caused by: ", "Suppressed: "), elidedFrames.MatchString(text):
 		return true
-	}
-	if l.isThreadDump() {
+	case l.isThreadDump():
 		return watchdogHeadline.MatchString(e.message)
 	}
 	// The message of a printed exception can run over several lines.
 	awaitsFrames := len(e.chain) > 0 && len(e.root().frames) == 0 && e.isPrinted()
-	return awaitsFrames && l.level == e.level && string(l.time) == e.time &&
+	return awaitsFrames && string(l.time) == e.time &&
 		string(l.thread) == e.thread && string(l.logger) == e.logger && !exceptionLine.MatchString(text)
 }
 

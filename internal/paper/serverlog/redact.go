@@ -20,7 +20,8 @@ const (
 
 // A redactor removes what identifies a player or grants access.
 type redactor struct {
-	secrets []string // longest first
+	secrets []string          // longest first
+	hider   *strings.Replacer // of secrets; nil until there are any
 	// When players is full it becomes earlier, so the names that are forgotten
 	// are those that have not been seen for longest. Both are in lower case.
 	players, earlier map[string]bool
@@ -45,13 +46,18 @@ func (r *redactor) hide(secrets []string) {
 		}
 	}
 	slices.SortStableFunc(r.secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	var pairs []string
+	for _, secret := range r.secrets {
+		pairs = append(pairs, secret, hiddenSecret)
+	}
+	r.hider = strings.NewReplacer(pairs...)
 }
 
 func (r *redactor) withoutSecrets(text string) string {
-	for _, secret := range r.secrets {
-		text = strings.ReplaceAll(text, secret, hiddenSecret)
+	if r.hider == nil {
+		return text
 	}
-	return text
+	return r.hider.Replace(text)
 }
 
 // learn remembers the player that l names, if it is a line that Paper prints

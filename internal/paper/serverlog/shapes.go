@@ -46,7 +46,7 @@ var shapes = []shape{
 	newShape("[address]", `(?:HEX{1,4}(?::HEX{1,4}){7}|\b(?:HEX{1,4}:)+:(?:HEX{1,4}(?::HEX{1,4})*\b)?|\B::HEX{1,4}(?::HEX{1,4})*\b)(?:%\w+)?(?::\d+)?`),
 
 	// Players, by where Paper and Bukkit's toString methods put their names.
-	newShape("${1}"+hiddenPlayer+"$2", `(^|\] )PLAYER( (?:\(|\[)?(?:moved |lost connection|was kicked|issued server command|tried to |is sending |dropped items |attempted to )| \((?:/|\[address\]|\[uuid\]|vehicle of))`),
+	newShape("${1}"+hiddenPlayer+"$2", `(^|[\]:] )PLAYER( (?:moved |lost connection|was kicked|issued server command|tried to |is sending |dropped items |attempted to )| \((?:/|\[address\]|\[uuid\]|vehicle of))`),
 	newShape(hiddenPlayer+"$1", `PLAYER(\[/?\[?\[address\])`),
 	newShape("$1"+hiddenPlayer, `(Disconnecting |Exception when |vehicle of |UUID of player |Username '|[Pp]layer\['|(?:[Pp]layer|Profile)[^\s]{0,80}?[{\[, ] ?name=|, ?name=|\b(?:[Pp]layer|[Uu]ser|[Uu]sername)(?:: |=| ['"])|\b(?:for|of|from|to|by) player |(?:player ?data|profile|advancements|stats) (?:for|of) )PLAYER`),
 }
