@@ -76,7 +76,13 @@ func (e *expander) value(n *yaml.Node, depth int) (any, error) {
 		return e.value(n.Alias, depth)
 	case yaml.ScalarNode:
 		return scalar(n), nil
+	default:
+		return e.collection(n, depth)
 	}
+}
+
+// collection returns the value of a sequence or a mapping.
+func (e *expander) collection(n *yaml.Node, depth int) (any, error) {
 	children := make([]any, len(n.Content))
 	for i, child := range n.Content {
 		var err error
