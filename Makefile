@@ -7,10 +7,6 @@ MAKEFLAGS += --no-print-directory
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
-# The programs to build and ship, and the folder of their units.
-CMDS ?= $(notdir $(wildcard cmd/*))
-UNITS ?= units
-
 GOLANGCI_LINT_VERSION := v2.16.0
 GOLANGCI_LINT := build/host/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 
@@ -33,21 +29,24 @@ java test-java lint-java bot lint-bot: deps
 include plugins/java.mk
 
 build: deps-go ## Build the programs into bin/
-	@CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags='-s -w' -o bin/ $(CMDS:%=./cmd/%)
+	@CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags='-s -w' -o bin/ ./cmd/...
 
 OVERLAY := build/overlay/usr
-UNIT_FILES := $(wildcard $(addprefix $(UNITS)/*.,service socket mount target))
-UNIT_EXTRAS := $(filter-out $(UNIT_FILES) $(UNITS)/sysusers.conf $(UNITS)/tmpfiles.conf,$(wildcard $(UNITS)/*))
+SHIPPED := $(filter-out bin/gar-lab,$(patsubst cmd/%,bin/%,$(wildcard cmd/*)))
+UNITS := $(wildcard $(addprefix units/*.,service socket mount target))
+SANDBOXED := $(notdir $(shell grep -l '^User=' units/*.service))
+UNIT_EXTRAS := $(filter-out $(UNITS) $(addprefix units/,sandbox.conf sysusers.conf tmpfiles.conf),$(wildcard units/*))
 
-# $(call place,FILES,DESTINATION) copies files, if there are any, into the image's /usr.
-place = $(if $1,mkdir -p $(dir $(OVERLAY)/$2) && cp -R $1 $(OVERLAY)/$2)
+# $(call place,FILES,DESTINATION) copies files into the image's /usr.
+place = mkdir -p $(dir $(OVERLAY)/$2) && cp $1 $(OVERLAY)/$2
 
 image: deps build $(GUARD_JAR) ## Build the disk image, build/gar.raw
 	@rm -rf build/overlay
-	@$(call place,$(addprefix bin/,$(filter-out gar-lab,$(filter gar%,$(CMDS)))),bin/)
-	@$(call place,$(UNIT_FILES),lib/systemd/system/)
-	@$(call place,$(wildcard $(UNITS)/sysusers.conf),lib/sysusers.d/gar.conf)
-	@$(call place,$(wildcard $(UNITS)/tmpfiles.conf),lib/tmpfiles.d/gar.conf)
+	@$(call place,$(SHIPPED),bin/)
+	@$(call place,$(UNITS),lib/systemd/system/)
+	@$(foreach unit,$(SANDBOXED),$(call place,units/sandbox.conf,lib/systemd/system/$(unit).d/);)
+	@$(call place,units/sysusers.conf,lib/sysusers.d/gar.conf)
+	@$(call place,units/tmpfiles.conf,lib/tmpfiles.d/gar.conf)
 	@$(call place,$(UNIT_EXTRAS),lib/gar/)
 	@$(call place,$(GUARD_JAR),share/gar/)
 	@image/build build/overlay build/gar.raw

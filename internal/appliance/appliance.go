@@ -72,8 +72,11 @@ const (
 
 // Addresses.
 const (
-	MCPAddress    = "127.0.0.1:8787"
-	GamePort      = 25565
-	ServerPort    = 25566
+	MCPAddress = "127.0.0.1:8787"
+	GamePort   = 25565
+	ServerPort = 25566
+	// ServerAddress is for the reader's ping, which needs no lease.
 	ServerAddress = "198.51.100.2:25566"
+	// RelayAddress is for the listener. It leads to the server only under a lease.
+	RelayAddress = "198.51.100.2:25565"
 )

@@ -119,25 +119,46 @@ func (i Intent) Named(digest string) error {
 	return nil
 }
 
-// Decidable returns nil if i, as At returned it, still waits for a decision.
-func (i Intent) Decidable(now time.Time) error {
-	const again = "the change must be proposed again"
+const proposeAgain = "the change must be proposed again"
+
+// Waiting returns nil if i, as At returned it, still waits for a decision.
+func (i Intent) Waiting() error {
 	id := i.Frozen.ID
 	switch i.Status {
 	case AwaitingApproval:
-		if now.Add(clockSlack).Before(i.Frozen.CreatedAt) {
-			return fault.New(fault.ClockUnsafe, "%s was made at %s, which the clock has not reached",
-				id, i.Frozen.CreatedAt.Format(time.RFC3339)).WithHint(again)
-		}
 		return nil
 	case Stale:
-		return fault.New(fault.IntentStale, "the server has changed since %s was proposed", id).WithHint(again)
+		return fault.New(fault.IntentStale, "the server has changed since %s was proposed", id).WithHint(proposeAgain)
 	case Expired:
-		return fault.New(fault.ApprovalExpired, "%s has expired", id).WithHint(again)
+		return fault.New(fault.ApprovalExpired, "%s has expired", id).WithHint(proposeAgain)
 	case Approved, Consumed:
 		return fault.New(fault.InvalidRequest, "%s is already approved", id).
 			WithHint("to stop it before any jar is replaced: garctl intent revoke --id %s", id)
 	default:
-		return fault.New(fault.ApprovalRevoked, "%s was %s", id, strings.ToLower(string(i.Status))).WithHint(again)
+		return fault.New(fault.ApprovalRevoked, "%s was %s", id, strings.ToLower(string(i.Status))).WithHint(proposeAgain)
 	}
+}
+
+// Approvable is Waiting, for a clock that can be trusted to say so.
+func (i Intent) Approvable(now time.Time) error {
+	if i.Status == AwaitingApproval && now.Add(clockSlack).Before(i.Frozen.CreatedAt) {
+		return fault.New(fault.ClockUnsafe, "%s was made at %s, which the clock has not reached",
+			i.Frozen.ID, i.Frozen.CreatedAt.Format(time.RFC3339)).WithHint(proposeAgain)
+	}
+	return i.Waiting()
+}
+
+// RoomFor returns nil if a principal may add to the intents that are waiting.
+func RoomFor(principal string, waiting []Intent) error {
+	own := 0
+	for _, i := range waiting {
+		if i.Frozen.Principal == principal {
+			own++
+		}
+	}
+	if own >= MaxPendingPerSession || len(waiting) >= MaxPending {
+		return fault.New(fault.RateLimited, "too many intents wait for a decision: at most %d a session, and %d in all",
+			MaxPendingPerSession, MaxPending).WithHint("ask the owner to decide on some: garctl review")
+	}
+	return nil
 }

@@ -17,10 +17,13 @@ const (
 
 var (
 	requestID = regexp.MustCompile(`^[!-~]{1,128}$`)
-	pluginID  = regexp.MustCompile(`^[a-z0-9_.-]{1,128}$`)
 	// Any name that is not a path or URL gets as far as being looked up.
 	artifactID = regexp.MustCompile(`^[A-Za-z0-9_.-]{1,128}$`)
 )
+
+// UpdateOrInstall is the action of a wish that names a jar and leaves the verb
+// to what is installed.
+const UpdateOrInstall plugin.Action = "update_or_install"
 
 // A Request asks for changes by naming things that the appliance already has.
 type Request struct {
@@ -61,9 +64,9 @@ func (r Request) Validate() error {
 
 func (w Wish) validate() error {
 	switch {
-	case !slices.Contains(plugin.Actions(), w.Action):
+	case w.Action != UpdateOrInstall && !slices.Contains(plugin.Actions(), w.Action):
 		return invalid("action must be install, update or remove")
-	case !pluginID.MatchString(string(w.Plugin)):
+	case !w.Plugin.Valid():
 		return invalid("plugin_id must be a plugin's name in lower case")
 	case w.Action == plugin.Remove && w.Artifact != "":
 		return invalid("removing %s takes no target_artifact_id", w.Plugin)
@@ -71,6 +74,17 @@ func (w Wish) validate() error {
 		return invalid("target_artifact_id for %s must be an artifact_id from list_plugins", w.Plugin)
 	}
 	return nil
+}
+
+// On returns the action that w comes to on a deployment.
+func (w Wish) On(d plugin.Deployment) plugin.Action {
+	if w.Action != UpdateOrInstall {
+		return w.Action
+	}
+	if _, installed := d.Find(w.Plugin); installed {
+		return plugin.Update
+	}
+	return plugin.Install
 }
 
 // Equal reports whether r and other ask for the same thing in the same words.

@@ -79,8 +79,10 @@ type OpenJar struct {
 // A Log is what one run of the server has written about itself.
 type Log struct {
 	// Complete is false if the log is missing or part of it was skipped.
-	Complete bool              `json:"complete"`
-	Findings []finding.Finding `json:"findings"`
+	Complete bool `json:"complete"`
+	// Overflowed reports more kinds of error than could be told apart.
+	Overflowed bool              `json:"overflowed"`
+	Findings   []finding.Finding `json:"findings"`
 
 	StopBegan   bool   `json:"stop_began"`
 	Saved       bool   `json:"saved"`

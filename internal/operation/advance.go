@@ -43,8 +43,10 @@ func (op *Operation) decide(bootID string) (Kind, Status) {
 	}
 	step := *op.Current()
 	switch {
+	case step.Kind == Finalize && step.Effect == Expected:
+		return "", op.Ending()
 	case step.Kind == Finalize:
-		return "", op.ending()
+		return "", Unknown
 	case step.Kind.Back():
 		return op.decideBack(step, bootID)
 	}
@@ -81,6 +83,7 @@ func (op *Operation) decideBack(step Step, bootID string) (Kind, Status) {
 	case step.BootID != bootID && (step.Kind == Restart || step.Kind == Reverify):
 		return Restart, ""
 	case step.Effect == Expected:
+		// A Halt that the owner forced is not on the way, and leads to its start.
 		return way[slices.Index(way, step.Kind)+1], ""
 	case op.mayRetry(step), step.BootID != bootID && step.Dispatch == NotDispatched:
 		return step.Kind, ""
@@ -94,8 +97,7 @@ func (op *Operation) mayRetry(step Step) bool {
 	return step.Effect == NotApplied && step.Dispatch != NotDispatched && op.attempts(step.Kind) < maxAttempts
 }
 
-// wayBack returns the steps that undo whatever op may have done. Halt is not
-// among them unless a jar may have changed, though the owner can order it.
+// wayBack returns the steps that undo whatever op may have done.
 func (op *Operation) wayBack() []Kind {
 	var way []Kind
 	if op.mayHave(Replace) {
@@ -110,13 +112,13 @@ func (op *Operation) wayBack() []Kind {
 	return append(way, Finalize)
 }
 
-// ending returns the final status of an operation that has been finalized.
-func (op *Operation) ending() Status {
+// Ending returns the status that op ends with if it is finalized now.
+func (op *Operation) Ending() Status {
 	if op.reached(Release) && op.Verification.Status == verdict.Pass {
 		return Succeeded
 	}
 	for _, kind := range op.wayBack() {
-		if !op.reached(kind) {
+		if kind != Finalize && !op.reached(kind) {
 			return GaveUp
 		}
 	}

@@ -46,6 +46,9 @@ func (s Status) Ended() bool { return s == Succeeded || s == Aborted || s == Gav
 // Held reports whether s waits for the owner.
 func (s Status) Held() bool { return s == Unknown || s == NeedsIntervention || s == RollbackFailed }
 
+// AtRest reports whether nothing more happens to s without the owner.
+func (s Status) AtRest() bool { return s.Ended() || s.Held() }
+
 // An Operation is the journal of one approved intent.
 type Operation struct {
 	ID       string `json:"operation_id"`
@@ -65,16 +68,23 @@ type Operation struct {
 	Failure *fault.Error `json:"failure,omitzero"`
 
 	// What the steps have learned.
-	WasRunning   bool             `json:"was_running"`
-	WasOpen      bool             `json:"was_open"`
-	Baseline     verdict.Baseline `json:"baseline"`
-	CleanStop    bool             `json:"clean_stop"`
-	CloneUUID    string           `json:"clone_uuid,omitzero"`
-	Verification verdict.Report   `json:"verification"`
+	WasRunning bool             `json:"was_running"`
+	WasOpen    bool             `json:"was_open"`
+	Baseline   verdict.Baseline `json:"baseline"`
+	CleanStop  bool             `json:"clean_stop"`
+	// RunID is the run of the server that op found, or last started.
+	RunID        string         `json:"run_id,omitzero"`
+	PointUUID    string         `json:"point_uuid,omitzero"`
+	CloneUUID    string         `json:"clone_uuid,omitzero"`
+	Verification verdict.Report `json:"verification"`
 	// ClosedAt and ReleasedAt bound the downtime.
 	ClosedAt   time.Time `json:"closed_at,omitzero"`
 	ReleasedAt time.Time `json:"released_at,omitzero"`
 }
+
+// IDFor returns the ID of the operation that carries out an intent. The two
+// share their number.
+func IDFor(intentID string) string { return "op-" + strings.TrimPrefix(intentID, "intent-") }
 
 // After returns the deployment that op is meant to bring about.
 func (op *Operation) After() plugin.Deployment { return op.Before.With(op.Changes) }
@@ -86,6 +96,14 @@ func (op *Operation) Restored() plugin.Deployment {
 		d.Folder = op.CloneUUID
 	}
 	return d
+}
+
+// Folder returns the UUID of the live folder, as last observed.
+func (op *Operation) Folder() string {
+	if op.reached(Exchange) {
+		return op.CloneUUID
+	}
+	return op.Before.Folder
 }
 
 // Deployed returns what op has left in the live folder, given that folder's UUID.
@@ -109,6 +127,11 @@ func (op *Operation) Downtime() time.Duration {
 
 // Current returns the latest step. There must be one.
 func (op *Operation) Current() *Step { return &op.Steps[len(op.Steps)-1] }
+
+// Has reports whether id is that of op or of one of its steps.
+func (op *Operation) Has(id string) bool {
+	return id == op.ID || slices.ContainsFunc(op.Steps, func(s Step) bool { return s.ID == id })
+}
 
 // Made reports whether mark names a step of op of the given kind.
 func (op *Operation) Made(kind Kind, mark string) bool {

@@ -31,7 +31,7 @@ func (op *Operation) Choices() []Choice {
 	switch kind := op.Current().Kind; {
 	case kind == Stop:
 		return []Choice{Retry, ForceStop, Keep}
-	case !kind.Back() && op.mayHave(Replace) && !op.mayHave(Release):
+	case kind != Finalize && !kind.Back() && op.mayHave(Replace) && !op.mayHave(Release):
 		return []Choice{Retry, RollBack, Keep}
 	}
 	return []Choice{Retry, Keep}
@@ -59,7 +59,7 @@ func (op *Operation) Resolve(choice Choice, bootID string, now time.Time) error 
 
 func (op *Operation) retry(bootID string, now time.Time) {
 	step := op.Current()
-	if !step.Kind.Back() {
+	if !step.Kind.Back() && step.Kind != Finalize {
 		op.Failure = nil
 	}
 	switch {

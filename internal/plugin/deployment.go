@@ -3,6 +3,8 @@ package plugin
 import (
 	"cmp"
 	"slices"
+
+	"gar/internal/appliance"
 )
 
 // An Artifact is a plugin jar that the appliance holds, named by its content.
@@ -24,6 +26,9 @@ func (a Artifact) Plugin() ID { return a.Descriptor.ID() }
 // File returns the name that a has in the plugins folder. Every version of a
 // plugin gets the same one, so that a single rename replaces it.
 func (a Artifact) File() string { return string(a.Plugin()) + ".jar" }
+
+// Path returns where a is installed, within the server's folder.
+func (a Artifact) Path() string { return appliance.PluginsDir + "/" + a.File() }
 
 func (a Artifact) String() string { return a.Descriptor.Name + " " + a.Descriptor.Version }
 

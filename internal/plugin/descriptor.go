@@ -2,7 +2,10 @@
 // a set of them can start together.
 package plugin
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 // An ID is a descriptor's name in lower case. Plugins are known by it, never
 // by the name of their file.
@@ -10,6 +13,11 @@ type ID string
 
 // IDOf returns the ID of the plugin that a descriptor calls name.
 func IDOf(name string) ID { return ID(strings.ToLower(name)) }
+
+var validID = regexp.MustCompile(`^[a-z0-9_.-]{1,128}$`)
+
+// Valid reports whether a plugin could have this ID.
+func (id ID) Valid() bool { return validID.MatchString(string(id)) }
 
 // A Descriptor is what a jar says about itself, as Paper would read it.
 type Descriptor struct {

@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -61,10 +62,15 @@ func (d Deployment) provides(name string) bool {
 	return slices.ContainsFunc(d.Plugins, func(a Artifact) bool { return a.Descriptor.satisfies(name) })
 }
 
+var apiVersion = regexp.MustCompile(`^\d{1,9}(\.\d{1,9}){1,2}$`)
+
 func (s Server) canLoad(a Artifact) error {
 	if a.Descriptor.JavaRelease > appliance.JavaRelease {
 		return refuse("%s is built for Java %d, and the appliance runs Java %d",
 			a, a.Descriptor.JavaRelease, appliance.JavaRelease)
+	}
+	if v := a.Descriptor.APIVersion; v != "" && !apiVersion.MatchString(v) {
+		return refuse("%s has api-version %q, which is not two or three numbers", a, v)
 	}
 	if slices.Compare(versionNumbers(a.Descriptor.APIVersion), versionNumbers(s.MinecraftVersion)) > 0 {
 		return refuse("%s needs Minecraft %s, and the server runs %s",

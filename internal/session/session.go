@@ -2,20 +2,23 @@
 package session
 
 import (
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"gar/internal/fault"
+	"gar/internal/inert"
 	"gar/internal/plugin"
 )
 
 // Owner is the principal of the owner's own intents. No session has this ID.
 const Owner = "owner"
 
-// Lifetime is how long a session lasts unless the owner says otherwise.
-const Lifetime = 30 * 24 * time.Hour
+const maxName = 64
 
 // A Session is an agent's standing. Only Revoked changes after it is issued.
 type Session struct {
@@ -25,6 +28,28 @@ type Session struct {
 	IssuedAt  time.Time `json:"issued_at"`
 	ExpiresAt time.Time `json:"expires_at"`
 	Revoked   bool      `json:"revoked"`
+}
+
+// New returns a session that lasts from now for lifetime.
+func New(id, name string, scope Scope, now time.Time, lifetime time.Duration) (Session, error) {
+	switch {
+	case name == "" || name != inert.Clip(name, maxName):
+		return Session{}, fault.New(fault.InvalidRequest, "a session's name must be plain text of 1 to %d bytes", maxName)
+	case lifetime < time.Second:
+		return Session{}, fault.New(fault.InvalidRequest, "a session must last at least a second")
+	}
+	for _, action := range scope.Actions {
+		if !slices.Contains(plugin.Actions(), action) {
+			return Session{}, fault.New(fault.InvalidRequest, "%q is not install, update or remove", action)
+		}
+	}
+	for _, id := range scope.Plugins {
+		if !id.Valid() {
+			return Session{}, fault.New(fault.InvalidRequest, "%q is not the name of a plugin", id)
+		}
+	}
+	now = now.UTC().Truncate(time.Second)
+	return Session{ID: id, Name: name, Scope: scope, IssuedAt: now, ExpiresAt: now.Add(lifetime)}, nil
 }
 
 // Live returns nil if s may be used at now.
@@ -39,6 +64,13 @@ func (s Session) Live(now time.Time) error {
 	return nil
 }
 
+// NewBearer returns 32 random bytes as a token.
+func NewBearer() string {
+	var secret [32]byte
+	_, _ = rand.Read(secret[:]) // it cannot fail
+	return hex.EncodeToString(secret[:])
+}
+
 // HashBearer returns the only form in which a bearer is stored.
 func HashBearer(bearer string) string {
 	sum := sha256.Sum256([]byte(bearer))
@@ -51,6 +83,24 @@ type Scope struct {
 	AllPlugins bool            `json:"all_plugins"`
 	Plugins    []plugin.ID     `json:"plugins"`
 	Actions    []plugin.Action `json:"actions"`
+}
+
+func (s Scope) String() string {
+	switch {
+	case len(s.Actions) == 0:
+		return "read only"
+	case s.AllPlugins:
+		return fmt.Sprintf("%s any plugin", list(s.Actions))
+	}
+	return fmt.Sprintf("%s only %s", list(s.Actions), list(s.Plugins))
+}
+
+func list[T ~string](words []T) string {
+	parts := make([]string, len(words))
+	for i, word := range words {
+		parts[i] = string(word)
+	}
+	return strings.Join(parts, ", ")
 }
 
 // Covers reports whether the scope includes a plugin.

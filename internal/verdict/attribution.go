@@ -72,10 +72,12 @@ func tie(a plugin.Artifact, codeSource string, open []observe.OpenJar) Attributi
 		case jar.Path != codeSource:
 		case jar.SHA256 == a.SHA256:
 			result = Correlated
-		case jar.Path == remapped && slices.Contains(jar.RemappedFrom, a.SHA256):
-			result = Remapped
-		default:
+		case jar.Path != remapped:
 			return Conflicting
+		case slices.Contains(jar.RemappedFrom, a.SHA256):
+			// Paper writes the index late, so a copy that is not in it is
+			// unexplained, and no worse.
+			result = Remapped
 		}
 	}
 	return result

@@ -3,7 +3,6 @@ package verdict
 import (
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 
 	"gar/internal/appliance"
@@ -43,7 +42,7 @@ func CleanStop(p observe.Process, log observe.Log, folder observe.Folder) error 
 func Jars(d plugin.Deployment) map[string]string {
 	jars := map[string]string{appliance.ServerJar: d.Server.SHA256}
 	for _, a := range d.Plugins {
-		jars[path.Join(appliance.PluginsDir, a.File())] = a.SHA256
+		jars[a.Path()] = a.SHA256
 	}
 	return jars
 }

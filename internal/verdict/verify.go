@@ -50,6 +50,21 @@ func (r Run) Baseline() Baseline {
 	return b
 }
 
+// Summary says what a run that has passed was seen to do.
+func (r Run) Summary() string {
+	counts := map[Attribution]int{}
+	for _, p := range r.Plugins {
+		if p.Enabled {
+			counts[p.Attribution]++
+		}
+	}
+	summary := fmt.Sprintf("it answers a ping; plugins tied to their hash: %d", counts[Correlated]+counts[Remapped])
+	if n := counts[Remapped]; n > 0 {
+		summary += fmt.Sprintf(" (%d by way of a remapped copy, which is weaker)", n)
+	}
+	return summary
+}
+
 // NewIn returns the findings that b did not have.
 func (b Baseline) NewIn(findings []finding.Finding) []finding.Finding {
 	return slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool {
@@ -90,7 +105,7 @@ func Verify(run Run, base Baseline, changes []plugin.Change) Report {
 			doubts = append(doubts, fmt.Sprintf("%s logged an error that it did not log before", c.Plugin))
 		}
 	}
-	if !run.Log.Complete && len(changes) > 0 {
+	if (!run.Log.Complete || run.Log.Overflowed) && len(changes) > 0 {
 		doubts = append(doubts, "the server's log could not be read in full")
 	}
 

@@ -16,7 +16,7 @@ record Console(Game game, Ticker ticker, Runnable saveAll) {
     private void run(String line) {
         String[] words = line.split(" +", 2);
         String rest = words.length > 1 ? words[1] : "";
-        switch (words[0]) {
+        switch (words[0].replaceFirst("^minecraft:", "")) {
             case "" -> {}
             case "stop" -> {
                 Log.info("Stopping the server");

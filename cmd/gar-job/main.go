@@ -1,0 +1,9 @@
+// Command gar-job does one piece of work for gar-core, and exits.
+package main
+
+import (
+	"gar/internal/daemon"
+	"gar/internal/service/job"
+)
+
+func main() { daemon.Main(daemon.Roles{"inspect": job.Inspect}) }

@@ -1,0 +1,20 @@
+package api
+
+import (
+	"github.com/go-json-experiment/json/jsontext"
+
+	"gar/internal/rpc"
+)
+
+// The agent socket of gar-core. Each call presents the agent's bearer.
+const (
+	// AgentCheck returns nil if the bearer is that of a live session.
+	AgentCheck rpc.Method[rpc.None, rpc.None]       = "/check"
+	AgentCall  rpc.Method[ToolCall, jsontext.Value] = "/call"
+)
+
+// A ToolCall is passed on as the agent made it, for gar-core to judge and record.
+type ToolCall struct {
+	Name      string         `json:"name"`
+	Arguments jsontext.Value `json:"arguments,omitzero"`
+}

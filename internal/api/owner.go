@@ -1,0 +1,121 @@
+package api
+
+import (
+	"time"
+
+	"gar/internal/fault"
+	"gar/internal/intent"
+	"gar/internal/operation"
+	"gar/internal/plugin"
+	"gar/internal/rpc"
+	"gar/internal/session"
+	"gar/internal/tool"
+)
+
+// The owner socket of gar-core. The first two take the passphrase; the others
+// present the bearer that Login gave.
+const (
+	Setup rpc.Method[string, rpc.None] = "/setup"
+	Login rpc.Method[string, string]   = "/login"
+
+	GetStatus rpc.Method[rpc.None, Status] = "/status"
+
+	AgentIssue  rpc.Method[Issue, Issued]               = "/agent/issue"
+	AgentList   rpc.Method[rpc.None, []session.Session] = "/agent/list"
+	AgentRevoke rpc.Method[string, session.Session]     = "/agent/revoke"
+
+	// IntentList gives the pending intents, or with true the latest of any status.
+	IntentList    rpc.Method[bool, []Card]             = "/intent/list"
+	IntentShow    rpc.Method[string, Card]             = "/intent/show"
+	IntentPropose rpc.Method[intent.Request, Card]     = "/intent/propose"
+	IntentApprove rpc.Method[Decision, tool.Operation] = "/intent/approve"
+	IntentReject  rpc.Method[Decision, tool.Intent]    = "/intent/reject"
+	IntentRevoke  rpc.Method[Decision, tool.Intent]    = "/intent/revoke"
+
+	OperationList    rpc.Method[rpc.None, []tool.Operation] = "/operation/list"
+	OperationWatch   rpc.Method[Watch, tool.Operation]      = "/operation/watch"
+	OperationResolve rpc.Method[Resolution, tool.Operation] = "/operation/resolve"
+
+	GateOpen  rpc.Method[rpc.None, rpc.None] = "/gate/open"
+	GateClose rpc.Method[rpc.None, rpc.None] = "/gate/close"
+
+	// ArtifactAdd takes the name of a file in the inbox.
+	ArtifactAdd  rpc.Method[string, plugin.Artifact]     = "/artifact/add"
+	ArtifactList rpc.Method[rpc.None, []plugin.Artifact] = "/artifact/list"
+	PluginList   rpc.Method[rpc.None, tool.Plugins]      = "/plugin/list"
+
+	ServerInstall rpc.Method[Install, plugin.Server] = "/server/install"
+	// ServerStart, with true, first puts the journal's jars back.
+	ServerStart rpc.Method[bool, rpc.None] = "/server/start"
+	// ServerStop, with true, kills the server instead of asking it.
+	ServerStop   rpc.Method[bool, rpc.None]         = "/server/stop"
+	ServerErrors rpc.Method[tool.Page, tool.Errors] = "/server/errors"
+)
+
+// Status is the appliance at a glance.
+type Status struct {
+	Server     plugin.Server `json:"server"`
+	Software   string        `json:"server_software,omitzero"`
+	Generation uint64        `json:"deployment_generation"`
+	Plugins    int           `json:"plugin_count"`
+	Health     tool.Health   `json:"health"`
+	Players    tool.Players  `json:"players"`
+	Pending    int           `json:"pending_intents"`
+	// Operation is the one that holds the lock, if any.
+	Operation *tool.Operation `json:"operation"`
+	Warnings  []*fault.Error  `json:"warnings"`
+}
+
+// Issue asks for a new session.
+type Issue struct {
+	Name       string        `json:"name"`
+	Scope      session.Scope `json:"scope"`
+	LifetimeMS int64         `json:"lifetime_ms"`
+}
+
+// Issued is a new session, with the only copy of its bearer.
+type Issued struct {
+	Session session.Session `json:"session"`
+	URL     string          `json:"url"`
+	Token   string          `json:"token"`
+}
+
+// A Card is all that the owner needs to decide on an intent.
+type Card struct {
+	ID string `json:"intent_id"`
+	intent.Intent
+	// Author is the name that the owner gave to the proposing session.
+	Author string `json:"author"`
+	// DowntimeMS is an estimate from earlier measurements, or zero for none.
+	DowntimeMS  int64 `json:"expected_downtime_ms"`
+	CountdownMS int64 `json:"countdown_ms"`
+}
+
+// A Decision names an intent twice, so that it applies only to what was read.
+type Decision struct {
+	ID              string `json:"intent_id"`
+	Digest          string `json:"intent_digest"`
+	RollBackInDoubt bool   `json:"roll_back_in_doubt"`
+}
+
+// WatchLimit is the longest that a Watch waits.
+const WatchLimit = 20 * time.Second
+
+// A Watch asks for an operation once it has more than Steps steps or has come
+// to rest. An empty ID means the latest operation.
+type Watch struct {
+	ID    string `json:"operation_id"`
+	Steps int    `json:"steps"`
+}
+
+// A Resolution is the owner's choice for an operation that waits.
+type Resolution struct {
+	ID     string           `json:"operation_id"`
+	Choice operation.Choice `json:"choice"`
+}
+
+// Install names the server's jar in the inbox.
+type Install struct {
+	File       string `json:"file"`
+	AcceptEULA bool   `json:"accept_eula"`
+}

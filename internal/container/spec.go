@@ -1,0 +1,102 @@
+package container
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+
+	"github.com/containerd/containerd/v2/contrib/seccomp"
+	"github.com/containerd/containerd/v2/core/containers"
+	"github.com/containerd/containerd/v2/pkg/oci"
+	"github.com/opencontainers/runtime-spec/specs-go"
+
+	"gar/internal/appliance"
+	"gar/internal/btrfs"
+)
+
+// maxOpenFiles leaves room for a large server's region files and players.
+const maxOpenFiles = 16384
+
+// A Run is one start of the server.
+type Run struct {
+	ID string
+	// Jars are bound read-only onto themselves. The paths are relative to the
+	// server's folder, and the caller has checked that no link is on the way.
+	Jars        []string
+	HeapPercent int
+}
+
+func (run Run) spec(bootID string) []oci.SpecOpts {
+	return []oci.SpecOpts{
+		oci.WithProcessArgs("/usr/bin/java",
+			fmt.Sprintf("-XX:MaxRAMPercentage=%d", run.HeapPercent),
+			"-Dgar.boot="+bootID, "-Dgar.run="+run.ID,
+			"-jar", appliance.ServerJar,
+			"--nogui", "--nojline", "--port", strconv.Itoa(appliance.ServerPort),
+			"--add-plugin", appliance.GuardMount),
+		oci.WithProcessCwd(appliance.ServerMount),
+		oci.WithEnv([]string{"PATH=/usr/bin", "HOME=" + appliance.ServerMount, "LANG=C.UTF-8"}),
+		oci.WithHostname("server"),
+		oci.WithRootFSReadonly(),
+		oci.WithCapabilities(nil),
+		oci.WithMounts(run.mounts()),
+		oci.WithLinuxNamespace(specs.LinuxNamespace{Type: specs.NetworkNamespace, Path: appliance.ServerNetNS}),
+		confine,
+	}
+}
+
+func (run Run) mounts() []specs.Mount {
+	inFolder := func(name, mode string) specs.Mount {
+		return bind(path.Join(appliance.ServerDir, name), path.Join(appliance.ServerMount, name), mode)
+	}
+	mounts := []specs.Mount{
+		// Plugins unpack native libraries here, so it must be executable.
+		{Type: "tmpfs", Source: "tmpfs", Destination: "/tmp", Options: []string{"nosuid", "nodev", "exec", "mode=1777", "size=1g"}},
+		bind(appliance.GuardJar, appliance.GuardMount, "ro"),
+		bind(appliance.LeaseDir, appliance.LeaseDir, "ro"),
+		bind(appliance.GuardDir, appliance.GuardDir, "rw"),
+		inFolder(".", "rw"),
+		// A mount point cannot be renamed, which keeps the jars where they are.
+		inFolder(appliance.PluginsDir, "rw"),
+	}
+	for _, jar := range run.Jars {
+		mounts = append(mounts, inFolder(jar, "ro"))
+	}
+	return mounts
+}
+
+func bind(source, destination, mode string) specs.Mount {
+	return specs.Mount{Type: "bind", Source: source, Destination: destination, Options: []string{"bind", "nosuid", "nodev", mode}}
+}
+
+func confine(_ context.Context, _ oci.Client, _ *containers.Container, s *specs.Spec) error {
+	s.Process.User = specs.User{UID: appliance.ServerUID, GID: appliance.ServerUID}
+	s.Process.Rlimits = []specs.POSIXRlimit{{Type: "RLIMIT_NOFILE", Soft: maxOpenFiles, Hard: maxOpenFiles}}
+	s.Linux.Seccomp = withoutBtrfs(seccomp.DefaultProfile(s))
+	return nil
+}
+
+// withoutBtrfs takes the btrfs ioctls out of an allow-list. With them the
+// server could nest a subvolume in its folder, which a restore point would
+// leave empty.
+//
+// Seccomp can test masked bits only for equality, so "the type is not btrfs"
+// becomes eight rules, each allowing types that differ from it in one bit.
+func withoutBtrfs(profile *specs.LinuxSeccomp) *specs.LinuxSeccomp {
+	for i := range profile.Syscalls {
+		rule := &profile.Syscalls[i]
+		rule.Names = slices.DeleteFunc(rule.Names, func(name string) bool { return name == "ioctl" })
+	}
+	const typeShift = 8
+	for n := range 8 {
+		bit := uint64(1) << (typeShift + n)
+		profile.Syscalls = append(profile.Syscalls, specs.LinuxSyscall{
+			Names:  []string{"ioctl"},
+			Action: specs.ActAllow,
+			Args:   []specs.LinuxSeccompArg{{Index: 1, Op: specs.OpMaskedEqual, Value: bit, ValueTwo: bit &^ (btrfs.Magic << typeShift)}},
+		})
+	}
+	return profile
+}

@@ -1,0 +1,168 @@
+// Package core is gar-core, which holds all authority: sessions, intents,
+// approvals, the journal and the evidence. It touches nothing itself. It has
+// gar-exec act, and believes only gar-host about the result.
+package core
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"gar/internal/api"
+	"gar/internal/appliance"
+	"gar/internal/clock"
+	"gar/internal/daemon"
+	"gar/internal/evidence"
+	"gar/internal/fault"
+	"gar/internal/gates"
+	"gar/internal/intent"
+	"gar/internal/rpc"
+	"gar/internal/settings"
+	"gar/internal/store"
+)
+
+// tick is how often the server is looked after when nothing else happens.
+const tick = time.Second
+
+type core struct {
+	settings settings.Settings
+	bootID   string
+	shipped  gates.Tuple
+	*journal
+
+	host, reader, exec, keeper, inspector rpc.Client
+
+	// process is held from deciding to start or stop the server outside an
+	// operation until gar-exec has been told.
+	process sync.Mutex
+	// admission is held from reading the owner's latch until the keeper has
+	// been told.
+	admission sync.Mutex
+	// ownerCloses lets an opening that has waited see a close that came meanwhile.
+	ownerCloses atomic.Uint64
+
+	logins     logins
+	quotas     quotas
+	refusals   tally
+	supervisor supervisor
+	recent     recentVitals
+}
+
+// Run serves agents and the owner until ctx ends.
+func Run(ctx context.Context) (err error) {
+	c := new(core)
+	if c.settings, err = readSettings(appliance.SettingsFile); err != nil {
+		return err
+	}
+	if c.bootID, err = clock.BootID(); err != nil {
+		return err
+	}
+	timeout := c.settings.Timeouts.Call.Duration
+	c.host = rpc.NewClient("gar-host", appliance.HostSocket, timeout)
+	c.reader = rpc.NewClient("gar-reader", appliance.ReaderSocket, timeout)
+	c.exec = rpc.NewClient("gar-exec", appliance.ExecSocket, timeout)
+	c.keeper = rpc.NewClient("gar-gate", appliance.KeeperSocket, timeout)
+	c.inspector = rpc.NewClient("gar-job", appliance.InspectSocket, timeout)
+	if c.shipped, err = api.HostShipped.Call(ctx, c.host, rpc.None{}); err != nil {
+		return err
+	}
+	if c.journal, err = openJournal(appliance.DatabaseFile, appliance.EvidenceDir, c.bootID); err != nil {
+		return err
+	}
+	defer func() {
+		c.refusals.flush(c.journal)
+		err = errors.Join(err, c.journal.close())
+	}()
+	c.recordAnyway("appliance.start", evidence.Event{Action: "start", ResourceID: c.shipped.RuntimeImage})
+
+	return daemon.Service{
+		Sockets: daemon.Sockets{"agent": c.agentMux().Serve, "owner": c.ownerMux().Serve},
+		Work:    c.work,
+		Probe:   func() { _, _ = c.state() },
+	}.Run(ctx)
+}
+
+func readSettings(path string) (settings.Settings, error) {
+	file, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return settings.Settings{}, err
+	}
+	s, err := settings.Parse(file)
+	if err != nil {
+		return s, fmt.Errorf("%s: %w", path, err)
+	}
+	return s, nil
+}
+
+// work drives the operation that holds the lock, and looks after the server
+// when none does. One goroutine does both, so they never act at once.
+func (c *core) work(ctx context.Context) error {
+	go c.refusals.flushOften(ctx, c.journal)
+	for ctx.Err() == nil {
+		changed := c.changed()
+		state, err := c.state()
+		if err == nil && state.Writer != "" {
+			err = c.drive(ctx, state.Writer)
+		} else if err == nil {
+			err = c.tend(ctx)
+		}
+		if err != nil && ctx.Err() == nil {
+			slog.Error("will try again", "error", err)
+			changed = nil
+		}
+		select {
+		case <-changed:
+		case <-time.After(tick):
+		case <-ctx.Done():
+		}
+	}
+	return nil
+}
+
+// target returns what an intent made now would be built on.
+func (c *core) target(state store.State) intent.Target {
+	tuple := c.shipped
+	tuple.ServerJar = state.Deployment.Server.SHA256
+	return intent.Target{Enrollment: state.Enrollment, Generation: state.Deployment.Generation, Tuple: tuple}
+}
+
+// installed returns nil if the appliance has a server.
+func installed(state store.State) error {
+	if state.Deployment.Generation == 0 {
+		return fault.New(fault.PreconditionUnavailable, "no server is installed").
+			WithHint("the owner installs one with: garctl server install --file JAR")
+	}
+	return nil
+}
+
+// unlocked returns nil if the appliance has a server and no operation holds it.
+func unlocked(tx *store.Tx) error {
+	state := tx.State()
+	if state.Writer == "" {
+		return installed(state)
+	}
+	op, _ := tx.Operations().Get(state.Writer)
+	if op.Status.Held() {
+		return fault.New(fault.TargetBlockedUnknown, "%s is %s and waits for the owner", op.ID, op.Status).
+			WithHint("garctl operation resolve")
+	}
+	return fault.New(fault.TargetBusy, "%s is changing the server", op.ID).
+		WithHint("wait for it: garctl operation show --follow")
+}
+
+// tell makes a call whose answer says nothing.
+func tell[In any](ctx context.Context, peer rpc.Client, method rpc.Method[In, rpc.None], in In) error {
+	_, err := method.Call(ctx, peer, in)
+	return err
+}
+
+// ask makes a call that takes nothing.
+func ask[Out any](ctx context.Context, peer rpc.Client, method rpc.Method[rpc.None, Out]) (Out, error) {
+	return method.Call(ctx, peer, rpc.None{})
+}

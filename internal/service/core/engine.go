@@ -1,0 +1,255 @@
+package core
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"gar/internal/api"
+	"gar/internal/clock"
+	"gar/internal/evidence"
+	"gar/internal/fault"
+	"gar/internal/intent"
+	"gar/internal/observe"
+	"gar/internal/operation"
+	"gar/internal/rpc"
+	"gar/internal/store"
+)
+
+// A driver carries out one operation. Only the driver writes an operation
+// that is under way, and only the owner one that is held.
+type driver struct {
+	*core
+	op *operation.Operation
+	// learned is what the current step adds to the journal when it settles.
+	learned func(*change)
+}
+
+// drive takes an operation as far as it can go without the owner. It picks up
+// from the journal, so it does the same after a crash as before one.
+func (c *core) drive(ctx context.Context, id string) error {
+	var op operation.Operation
+	err := c.store.View(func(tx *store.Tx) (err error) {
+		op, err = findOperation(tx, id)
+		return err
+	})
+	d := &driver{core: c, op: &op}
+	if err == nil && op.Status == operation.Queued {
+		err = c.commit(d.advance)
+	}
+	for err == nil && !op.Status.AtRest() {
+		err = d.step(ctx)
+	}
+	return err
+}
+
+// step settles the current step. The order is the guarantee: the journal says
+// that the action may be taken before it is, and what it did is then observed,
+// never assumed. A step found already dispatched is only observed.
+func (d *driver) step(ctx context.Context) error {
+	step := d.op.Current()
+	act, look := d.plan(step.Kind)
+	d.learned = nil
+
+	var actErr error
+	if act != nil && step.Dispatch == operation.NotDispatched {
+		if err := d.commit(d.dispatch); fault.Is(err, fault.JournalUnavailable) {
+			return err
+		} else if err != nil {
+			return d.settle(operation.Failed(operation.NotApplied, err))
+		}
+		if actErr = act(ctx); actErr == nil {
+			step.Dispatch = operation.Acknowledged
+		}
+	}
+
+	outcome := d.observe(ctx, look)
+	if err := ctx.Err(); err != nil {
+		return err // the next gar-core looks again
+	}
+	if outcome.Failure != nil && actErr != nil {
+		outcome.Failure = fault.From(actErr)
+	}
+	return d.settle(outcome)
+}
+
+// dispatch marks the current step as one that may have acted. Revocation is
+// checked in the same transaction, so it either stops the step or comes after it.
+func (d *driver) dispatch(tx *change) error {
+	step := d.op.Current()
+	if step.BootID != d.bootID {
+		return fault.New(fault.RecoveryUnsafe, "the appliance restarted before this step")
+	}
+	if step.Kind.Revocable() && revoked(tx.Tx, d.op) {
+		return fault.New(fault.ApprovalRevoked, "the owner revoked the approval")
+	}
+	step.Dispatch = operation.DispatchPossible
+	d.recordStep(tx, string(step.Dispatch))
+	tx.Operations().Put(d.op.ID, *d.op)
+	return nil
+}
+
+func revoked(tx *store.Tx, op *operation.Operation) bool {
+	i, _ := tx.Intent(op.IntentID)
+	return i.Status != intent.Approved && i.Status != intent.Consumed
+}
+
+// observe looks for the effect of the current step, and outlasts a restart of
+// the observers.
+func (d *driver) observe(ctx context.Context, look observer) (outcome operation.Outcome) {
+	var err error
+	clock.Until(ctx, d.settings.Timeouts.Call.Duration, func() bool {
+		if d.op.Current().Dispatch == operation.DispatchPossible {
+			// An action that was not acknowledged may still be under way.
+			if err = tell(ctx, d.exec, api.ExecSync, rpc.None{}); err != nil {
+				return false
+			}
+		}
+		outcome, err = look(ctx)
+		return err == nil
+	})
+	if err != nil {
+		return operation.Failed(operation.EffectUnknown, fault.New(fault.DispatchOutcomeUnknown, "%v", err))
+	}
+	return outcome
+}
+
+// settle commits what was observed together with what follows from it.
+func (d *driver) settle(outcome operation.Outcome) error {
+	err := d.commit(func(tx *change) error {
+		d.op.Settle(outcome, time.Now())
+		d.recordStep(tx, string(outcome.Effect))
+		if d.learned != nil {
+			d.learned(tx)
+		}
+		return d.advance(tx)
+	})
+	if err == nil && d.op.Status.AtRest() {
+		d.sign()
+	}
+	return err
+}
+
+func (d *driver) advance(tx *change) error {
+	op := d.op
+	op.Advance(d.bootID, time.Now())
+	tx.Operations().Put(op.ID, *op)
+	if op.Status.AtRest() {
+		event := d.event("outcome", string(op.Status), op.Failure)
+		event.ResourceType, event.ResourceID = "operation", op.ID
+		tx.record("operation", event)
+	}
+	return nil
+}
+
+func (d *driver) recordStep(tx *change, decision string) {
+	step := d.op.Current()
+	event := d.event(step.Name, decision, step.Failure)
+	event.ResourceType, event.ResourceID = "step", step.ID
+	tx.record("operation.step", event)
+}
+
+func (d *driver) event(action, decision string, failure *fault.Error) evidence.Event {
+	event := evidence.Event{AgentID: itself, TraceID: d.op.IntentID, Action: action, Decision: decision}
+	if failure != nil {
+		event.ReasonCode = string(failure.Code)
+	}
+	return event
+}
+
+type (
+	// An actor takes a step's action.
+	actor func(context.Context) error
+	// An observer says what came of a step. An error means that it could not see.
+	observer func(context.Context) (operation.Outcome, error)
+)
+
+// plan returns the two halves of a step. One that only observes has no actor.
+func (d *driver) plan(kind operation.Kind) (actor, observer) {
+	switch kind {
+	case operation.Claim:
+		return nil, d.claim
+	case operation.Revalidate:
+		return nil, d.revalidate
+	case operation.Maintenance:
+		return d.clearOut, d.seeEmpty
+	case operation.Stop:
+		return d.askToStop, d.seeCleanStop
+	case operation.OfflineCheck:
+		return nil, d.checkOffline
+	case operation.RestorePoint:
+		return d.snapshot, d.seeRestorePoint
+	case operation.Replace:
+		return d.replace, d.seeJars
+	case operation.Start, operation.Restart:
+		return d.startServer, d.seeStarted
+	case operation.Verify, operation.Reverify:
+		return nil, d.verify
+	case operation.Release, operation.Reopen:
+		return d.release, d.seeReleased
+	case operation.Halt:
+		return d.halt, d.seeDown
+	case operation.Clone:
+		return d.clone, d.seeClone
+	case operation.Exchange:
+		return d.exchange, d.seeExchanged
+	case operation.Finalize:
+		return nil, d.finalize
+	}
+	panic("no plan for step " + kind)
+}
+
+// claim uses up the approval. The lock was taken with it.
+func (d *driver) claim(context.Context) (operation.Outcome, error) {
+	d.learned = func(tx *change) { d.markIntent(tx, intent.Consumed) }
+	return operation.Seen("no other change can start"), nil
+}
+
+func (d *driver) markIntent(tx *change, status intent.Status) {
+	if i, _ := tx.Intent(d.op.IntentID); i.Status == intent.Approved {
+		i.Status = status
+		tx.PutIntent(i)
+	}
+}
+
+// finalize makes the journal's deployment what the folder now holds, and frees
+// the lock.
+func (d *driver) finalize(ctx context.Context) (operation.Outcome, error) {
+	live, err := ask(ctx, d.host, api.HostLive)
+	if err != nil {
+		return operation.Outcome{}, err
+	}
+	process, err := ask(ctx, d.host, api.HostProcess)
+	if err != nil {
+		return operation.Outcome{}, err
+	}
+	op := d.op
+	d.learned = func(tx *change) {
+		d.markIntent(tx, intent.Expired) // it was never claimed
+		tx.edit(func(s *store.State) {
+			s.Writer, s.Deployment = "", op.Deployed(live.UUID)
+			switch status := op.Ending(); status {
+			case operation.Succeeded:
+				s.Wanted, s.DowntimeMS = true, op.Downtime().Milliseconds()
+			case operation.GaveUp:
+				s.Wanted = process.State == observe.Running
+			}
+		})
+		d.sweep(tx, time.Now())
+	}
+	return operation.Seen("the outcome is recorded"), nil
+}
+
+// sweep stores the status of each pending intent that has expired or gone
+// stale, and returns those that still wait.
+func (c *core) sweep(tx *change, now time.Time) (waiting []intent.Intent) {
+	target := c.target(tx.State())
+	for _, i := range slices.Collect(tx.PendingIntents()) {
+		if i = i.At(now, target); i.Status == intent.AwaitingApproval {
+			waiting = append(waiting, i)
+		} else {
+			tx.PutIntent(i)
+		}
+	}
+	return waiting
+}

@@ -1,0 +1,153 @@
+package core
+
+import (
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"gar/internal/evidence"
+	"gar/internal/fault"
+	"gar/internal/store"
+)
+
+// A journal is the database and the evidence log, written together.
+type journal struct {
+	store      *store.Store
+	log        *evidence.Log
+	enrollment string
+	boot       string
+
+	mu   sync.Mutex
+	next chan struct{} // closed at the next change
+}
+
+func openJournal(database, evidenceDir, bootID string) (*journal, error) {
+	db, err := store.Open(database)
+	if err != nil {
+		return nil, err
+	}
+	j := &journal{store: db, boot: bootID, next: make(chan struct{})}
+	state, err := j.state()
+	if err == nil {
+		j.enrollment = state.Enrollment
+		j.log, err = evidence.Open(evidenceDir)
+	}
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return j, nil
+}
+
+func (j *journal) close() error { return errors.Join(j.log.Close(), j.store.Close()) }
+
+func (j *journal) state() (state store.State, err error) {
+	err = j.store.View(func(tx *store.Tx) error {
+		state = tx.State()
+		return nil
+	})
+	return state, err
+}
+
+// A change is a transaction that also writes evidence.
+type change struct {
+	*store.Tx
+	entries []entry
+}
+
+type entry struct {
+	name  string
+	event evidence.Event
+}
+
+// record queues an entry for the evidence log.
+func (c *change) record(name string, event evidence.Event) {
+	c.entries = append(c.entries, entry{name, event})
+}
+
+// edit changes the appliance's state.
+func (c *change) edit(f func(*store.State)) {
+	state := c.State()
+	f(&state)
+	c.SetState(state)
+}
+
+// commit makes the change that f describes. Its evidence is on disk before
+// the database is, so nothing takes effect that the log does not show.
+func (j *journal) commit(f func(*change) error) error { return j.update(f, j.record) }
+
+// commitAnyway is commit for a change that only removes access. It takes
+// effect even if the evidence log cannot be written.
+func (j *journal) commitAnyway(f func(*change) error) error {
+	return j.update(f, func(name string, event evidence.Event) error {
+		j.recordAnyway(name, event)
+		return nil
+	})
+}
+
+func (j *journal) update(f func(*change) error, record func(string, evidence.Event) error) error {
+	err := j.store.Update(func(tx *store.Tx) error {
+		c := &change{Tx: tx}
+		if err := f(c); err != nil || tx.Err() != nil {
+			return err
+		}
+		for _, e := range c.entries {
+			if err := record(e.name, e.event); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err == nil {
+		j.announce()
+	}
+	return err
+}
+
+// record puts one entry in the evidence log, durably.
+func (j *journal) record(name string, event evidence.Event) error {
+	event.TenantID, event.BackendID, event.FinishedAt = j.enrollment, j.boot, time.Now()
+	if err := j.log.Append(name, event); err != nil {
+		return fault.New(fault.JournalUnavailable, "the evidence log cannot be written: %v", err)
+	}
+	return nil
+}
+
+// recordAnyway is record for something that has happened or must happen
+// whether or not it can be recorded.
+func (j *journal) recordAnyway(name string, event evidence.Event) {
+	if err := j.record(name, event); err != nil {
+		slog.Error("not recorded", "event", name, "action", event.Action, "error", err)
+	}
+}
+
+// sign anchors the evidence now rather than within ten seconds.
+func (j *journal) sign() {
+	if err := j.log.Checkpoint(); err != nil {
+		slog.Error("evidence not signed yet", "error", err)
+	}
+}
+
+// changed returns a channel that is closed at the next change to the journal,
+// the gate or the server's process.
+func (j *journal) changed() <-chan struct{} {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.next
+}
+
+func (j *journal) announce() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	close(j.next)
+	j.next = make(chan struct{})
+}
+
+// decided returns event with the outcome of the request that it describes.
+func decided(event evidence.Event, err error) evidence.Event {
+	event.Decision = "allow"
+	if err != nil {
+		event.Decision, event.ReasonCode = "deny", string(fault.From(err).Code)
+	}
+	return event
+}

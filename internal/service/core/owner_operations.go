@@ -1,0 +1,85 @@
+package core
+
+import (
+	"context"
+	"time"
+
+	"gar/internal/api"
+	"gar/internal/fault"
+	"gar/internal/operation"
+	"gar/internal/rpc"
+	"gar/internal/session"
+	"gar/internal/store"
+	"gar/internal/tool"
+)
+
+// findOperation returns the operation with an ID. For none it returns the one
+// that holds the lock, or else that of the latest approved intent.
+func findOperation(tx *store.Tx, id string) (operation.Operation, error) {
+	if id == "" {
+		id = tx.State().Writer
+	}
+	if id == "" {
+		for op := range tx.Operations().Newest("") {
+			return op, nil
+		}
+		return operation.Operation{}, fault.New(fault.NotFound, "there has been no operation yet")
+	}
+	op, found := tx.Operations().Get(id)
+	if !found {
+		return op, fault.New(fault.NotFound, "there is no operation %q", id).WithHint("garctl operation list")
+	}
+	return op, nil
+}
+
+func (c *core) listOperations(context.Context, rpc.None) (list []tool.Operation, _ error) {
+	err := c.store.View(func(tx *store.Tx) error {
+		list, _ = take(views(tx.Operations().Newest(""), func(op operation.Operation) (tool.Operation, bool) {
+			brief := tool.OperationOf(op)
+			brief.Steps = nil
+			return brief, true
+		}), tool.DefaultLimit)
+		return nil
+	})
+	return list, err
+}
+
+func (c *core) watchOperation(ctx context.Context, w api.Watch) (tool.Operation, error) {
+	ctx, cancel := context.WithTimeout(ctx, api.WatchLimit)
+	defer cancel()
+	for {
+		changed := c.changed()
+		var op operation.Operation
+		err := c.store.View(func(tx *store.Tx) (err error) {
+			op, err = findOperation(tx, w.ID)
+			return err
+		})
+		if err != nil || len(op.Steps) > w.Steps || op.Status.AtRest() || ctx.Err() != nil {
+			return tool.OperationOf(op), err
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (c *core) resolveOperation(ctx context.Context, r api.Resolution) (result tool.Operation, _ error) {
+	err := c.commit(func(tx *change) error {
+		op, err := findOperation(tx.Tx, r.ID)
+		if err != nil {
+			return err
+		}
+		if err := op.Resolve(r.Choice, c.bootID, time.Now()); err != nil {
+			return err
+		}
+		tx.Operations().Put(op.ID, op)
+		tx.recordOwner("operation."+string(r.Choice), op.ID)
+		result = tool.OperationOf(op)
+		return nil
+	})
+	if err == nil && r.Choice == operation.Keep {
+		err = c.closeGate(ctx, session.Owner, result.ID+" ended unverified")
+	}
+	return result, err
+}

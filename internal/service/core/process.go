@@ -1,0 +1,94 @@
+package core
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gar/internal/api"
+	"gar/internal/clock"
+	"gar/internal/evidence"
+	"gar/internal/fault"
+	"gar/internal/inert"
+	"gar/internal/observe"
+	"gar/internal/plugin"
+	"gar/internal/store"
+	"gar/internal/verdict"
+)
+
+func newRunID() string { return "run-" + strconv.FormatInt(clock.Monotonic().Microseconds(), 36) }
+
+// want stores whether the owner wants the server running.
+func want(tx *change, running bool) error {
+	action := "server.stop"
+	if running {
+		action = "server.start"
+	}
+	tx.edit(func(s *store.State) { s.Wanted = running })
+	tx.recordOwner(action, "")
+	return nil
+}
+
+// start starts d, closed. It refuses a folder that is not as the journal has it.
+func (c *core) start(ctx context.Context, by, runID string, d plugin.Deployment) (err error) {
+	defer c.announce()
+	defer func() { c.supervisor.warn("start", err) }()
+	if err := c.ensureClosed(ctx, by); err != nil {
+		return err
+	}
+	if err := c.holds(ctx, d); err != nil {
+		return err
+	}
+	event := evidence.Event{AgentID: by, Action: "start", ResourceID: runID, DecisionID: d.Server.SHA256}
+	if err := c.record("server", decided(event, nil)); err != nil {
+		return err
+	}
+	strays, err := api.ExecStart.Call(ctx, c.exec, api.Start{
+		RunID: runID, Jars: slices.Sorted(maps.Keys(verdict.Jars(d))), HeapPercent: c.settings.HeapPercent,
+	})
+	if len(strays) > 0 {
+		names := inert.Clip(strings.Join(strays, ", "), 300)
+		c.recordAnyway("server", evidence.Event{AgentID: by, Action: "set aside", Decision: "observed", ResourceID: names})
+		c.supervisor.warn("strays", fault.New(fault.ExternalIntervention, "set aside as *.stray, since nobody approved them: %s", names))
+	}
+	return err
+}
+
+// ensureClosed returns nil once the kernel shows no lease.
+func (c *core) ensureClosed(ctx context.Context, by string) error {
+	lease, err := ask(ctx, c.host, api.HostLease)
+	if err != nil || !lease.Open {
+		return err
+	}
+	if err := c.closeGate(ctx, by, "the server was down"); err != nil {
+		return err
+	}
+	if lease, err = ask(ctx, c.host, api.HostLease); err == nil && lease.Open {
+		return fault.New(fault.ExternalIntervention, "a lease exists that the keeper did not make")
+	}
+	return err
+}
+
+// awaitReady waits until the server is ready or down, or the start times out.
+// With restarts, it waits through a spell that the supervisor will end.
+func (c *core) awaitReady(ctx context.Context, restarts bool) (v vitals) {
+	clock.Until(ctx, c.settings.Timeouts.Start.Duration, func() bool {
+		if v = c.look(ctx); v.down() && restarts {
+			state, err := c.state()
+			return err != nil || !state.Wanted || c.supervisor.has("start")
+		}
+		return v.Ready || v.down()
+	})
+	return v
+}
+
+// awaitExit waits until the server is down or the stop times out.
+func (c *core) awaitExit(ctx context.Context) (process observe.Process, err error) {
+	clock.Until(ctx, c.settings.Timeouts.Stop.Duration, func() bool {
+		process, err = ask(ctx, c.host, api.HostProcess)
+		return err == nil && process.State != observe.Running
+	})
+	return process, err
+}

@@ -1,0 +1,92 @@
+package ctl
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"gar/internal/api"
+	"gar/internal/plugin"
+	"gar/internal/rpc"
+	"gar/internal/session"
+)
+
+type agentCmd struct {
+	Issue  agentIssueCmd  `cmd:"" help:"Give an agent a session, and print its client settings."`
+	List   agentListCmd   `cmd:"" help:"List sessions."`
+	Revoke agentRevokeCmd `cmd:"" help:"End a session at once, with its proposals."`
+}
+
+type agentIssueCmd struct {
+	Name     string          `default:"agent" help:"What to call it on proposals."`
+	Plugins  []string        `name:"plugin" aliases:"plugins" placeholder:"NAME" xor:"plugins" help:"Let it propose changes to these plugins only."`
+	Actions  []plugin.Action `name:"action" aliases:"actions" default:"install,update,remove" enum:"install,update,remove" help:"What it may propose."`
+	ReadOnly bool            `xor:"plugins" help:"Let it propose nothing."`
+	For      time.Duration   `default:"720h" help:"How long the session lasts."`
+}
+
+func (c agentIssueCmd) Run(ctx context.Context, o *owner) error {
+	scope := session.Scope{AllPlugins: c.Plugins == nil, Actions: c.Actions}
+	for _, name := range c.Plugins {
+		scope.Plugins = append(scope.Plugins, plugin.IDOf(name))
+	}
+	if c.ReadOnly {
+		scope.Actions = nil
+	}
+	issued, err := call(ctx, o, api.AgentIssue, api.Issue{Name: c.Name, Scope: scope, LifetimeMS: c.For.Milliseconds()})
+	if err != nil {
+		return err
+	}
+	if o.json {
+		return o.printJSON(issued)
+	}
+	s := issued.Session
+	o.say("Issued %s (%s) until %s. Scope: %s.", s.ID, s.Name, when(s.ExpiresAt), s.Scope)
+	o.say("Paste this into the client's MCP settings. The token is not shown again.")
+	o.say("")
+	_, err = fmt.Fprintf(o.out, clientSettings, issued.URL, issued.Token)
+	return err
+}
+
+const clientSettings = `{
+  "mcpServers": {
+    "gar": {
+      "type": "http",
+      "url": %q,
+      "headers": {
+        "Authorization": "Bearer %s"
+      }
+    }
+  }
+}
+`
+
+type agentListCmd struct{}
+
+func (agentListCmd) Run(ctx context.Context, o *owner) error {
+	return show(ctx, o, api.AgentList, rpc.None{}, func(sessions []session.Session) {
+		var rows table
+		for _, s := range sessions {
+			ends := when(s.ExpiresAt)
+			if s.Revoked {
+				ends = "revoked"
+			} else if s.Live(time.Now()) != nil {
+				ends = "expired"
+			}
+			rows.add(s.ID, s.Name, ends, s.Scope)
+		}
+		o.list("ID NAME ENDS SCOPE", rows, "No sessions. To make one: garctl agent issue")
+	})
+}
+
+type agentRevokeCmd struct {
+	target
+}
+
+func (c agentRevokeCmd) Run(ctx context.Context, o *owner) error {
+	id, err := c.required()
+	if err != nil {
+		return err
+	}
+	return show(ctx, o, api.AgentRevoke, id, func(s session.Session) { o.say("Revoked %s (%s).", s.ID, s.Name) })
+}

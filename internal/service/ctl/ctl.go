@@ -1,0 +1,110 @@
+// Package ctl is garctl, the owner's command line and console.
+package ctl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"gar/internal/appliance"
+	"gar/internal/fault"
+	"gar/internal/inert"
+	"gar/internal/rpc"
+)
+
+// Exit codes.
+const (
+	exitOK     = 0
+	exitError  = 1 // refused, or something did not work
+	exitUsage  = 2
+	exitUndone = 3 // an operation came to rest without succeeding
+)
+
+// errUndone ends a command that has already said why its operation did not succeed.
+var errUndone = errors.New("the operation did not succeed")
+
+type cli struct {
+	JSON bool `name:"json" help:"Print the result as JSON, for programs."`
+	Yes  bool `help:"Answer yes to a confirmation."`
+
+	Status    statusCmd    `cmd:"" help:"Show the server, the gate and what needs you."`
+	Review    reviewCmd    `cmd:"" help:"Read each waiting proposal, and approve or reject it."`
+	Agent     agentCmd     `cmd:"" help:"Issue and revoke agents' sessions."`
+	Intent    intentCmd    `cmd:"" help:"Show and decide on proposals by ID and digest."`
+	Operation operationCmd `cmd:"" help:"Follow changes, and resolve one that waits for you."`
+	Gate      gateCmd      `cmd:"" help:"Let players in, or hold them out."`
+	Server    serverCmd    `cmd:"" help:"Install, start and stop the server."`
+	Plugin    pluginCmd    `cmd:"" help:"List plugins, and change them yourself."`
+	Artifact  artifactCmd  `cmd:"" help:"Add and list the jars that can be installed."`
+	Setup     setupCmd     `cmd:"" help:"Become the owner of a new appliance, by choosing its passphrase."`
+	Console   consoleCmd   `cmd:"" help:"Give the passphrase once, then type commands at a prompt."`
+}
+
+// Main runs garctl and returns its exit code.
+func Main(args []string, stdin *os.File, stdout, stderr io.Writer) int {
+	o := &owner{
+		terminal: newTerminal(stdin, stdout, stderr),
+		core:     rpc.NewClient("gar-core", appliance.OwnerSocket, 0),
+		keeper:   rpc.NewClient("gar-gate", appliance.KeeperSocket, 0),
+		exec:     rpc.NewClient("gar-exec", appliance.ExecSocket, 0),
+	}
+	return o.run(args)
+}
+
+// run runs one command line.
+func (o *owner) run(args []string) int {
+	var (
+		flags  cli
+		helped bool
+	)
+	parser := kong.Must(&flags,
+		kong.Name("garctl"),
+		kong.Description("Own this appliance. The passphrase is read from the terminal, or is the first line of standard input."),
+		kong.Writers(o.out, o.err),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.Exit(func(int) { helped = true }),
+	)
+	if len(args) == 0 || args[0] == "help" {
+		args = append(args[min(1, len(args)):], "--help")
+	}
+	command, err := parser.Parse(args)
+	if helped {
+		return exitOK
+	}
+	if err != nil {
+		fmt.Fprintf(o.err, "garctl: error: %s\ngarctl: hint: garctl help\n", inert.Line(err.Error()))
+		return exitUsage
+	}
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	o.json, o.yes = flags.JSON, flags.Yes
+	command.BindTo(ctx, (*context.Context)(nil))
+	switch err := command.Run(o); {
+	case err == nil:
+		return exitOK
+	case errors.Is(err, errUndone):
+		return exitUndone
+	case ctx.Err() != nil:
+		fmt.Fprintln(o.err, "\ngarctl: interrupted; what the appliance had begun goes on")
+	default:
+		o.complain(fault.From(err))
+	}
+	return exitError
+}
+
+func (o *owner) complain(e *fault.Error) {
+	if o.json {
+		_ = o.printJSON(e) // the same goes to standard error
+	}
+	fmt.Fprintf(o.err, "garctl: error: %s (%s)\n", inert.Line(strings.ReplaceAll(e.Message, "\n", "; ")), e.Code)
+	if e.Hint != "" {
+		fmt.Fprintf(o.err, "garctl: hint: %s\n", inert.Line(e.Hint))
+	}
+}

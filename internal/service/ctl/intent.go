@@ -1,0 +1,107 @@
+package ctl
+
+import (
+	"context"
+	"strings"
+
+	"gar/internal/api"
+	"gar/internal/rpc"
+	"gar/internal/tool"
+)
+
+type intentCmd struct {
+	List    intentListCmd    `cmd:"" help:"List the proposals that wait for a decision."`
+	Show    intentShowCmd    `cmd:"" help:"Show a proposal's card, with its digest."`
+	Approve intentApproveCmd `cmd:"" help:"Approve exactly this digest, and follow the change."`
+	Reject  intentRejectCmd  `cmd:"" help:"Turn a proposal down."`
+	Revoke  intentRevokeCmd  `cmd:"" help:"Take an approval back, until a jar is replaced."`
+}
+
+type intentListCmd struct {
+	All bool `help:"List the latest ones, decided or not."`
+}
+
+func (c intentListCmd) Run(ctx context.Context, o *owner) error {
+	return show(ctx, o, api.IntentList, c.All, func(cards []api.Card) {
+		var rows table
+		for _, card := range cards {
+			var changes []string
+			for _, change := range card.Frozen.Changes {
+				changes = append(changes, change.String())
+			}
+			rows.add(card.ID, card.Status, card.Frozen.Principal, strings.Join(changes, "; "))
+		}
+		o.list("ID STATUS FROM CHANGE", rows, nothingWaits)
+	})
+}
+
+type intentShowCmd struct {
+	target
+}
+
+func (c intentShowCmd) Run(ctx context.Context, o *owner) error {
+	id, err := c.required()
+	if err != nil {
+		return err
+	}
+	return show(ctx, o, api.IntentShow, id, o.card)
+}
+
+// approval holds the choices that come with any approval.
+type approval struct {
+	RollBackInDoubt bool `help:"If verification is inconclusive, roll back instead of waiting for you."`
+	NoWait          bool `help:"Return once the change is queued."`
+}
+
+// approve approves the intent that has this ID and digest, and follows it.
+func (a approval) approve(ctx context.Context, o *owner, id, digest string) error {
+	op, err := call(ctx, o, api.IntentApprove, api.Decision{ID: id, Digest: digest, RollBackInDoubt: a.RollBackInDoubt})
+	if err != nil {
+		return err
+	}
+	if a.NoWait {
+		return o.result(op, "Approved as "+op.ID+". To watch: garctl operation show --follow")
+	}
+	o.say("Approved as %s.", op.ID)
+	return o.follow(ctx, op, 0)
+}
+
+type intentApproveCmd struct {
+	target
+	Digest string `required:"" help:"All 64 digits, from the card."`
+	approval
+}
+
+func (c intentApproveCmd) Run(ctx context.Context, o *owner) error {
+	id, err := c.required()
+	if err != nil {
+		return err
+	}
+	return c.approve(ctx, o, id, c.Digest)
+}
+
+type intentRejectCmd struct {
+	target
+	Digest string `required:"" help:"All 64 digits, from the card."`
+}
+
+func (c intentRejectCmd) Run(ctx context.Context, o *owner) error {
+	return o.decide(ctx, api.IntentReject, c.target, c.Digest)
+}
+
+type intentRevokeCmd struct {
+	target
+	Digest string `help:"Revoke only if this is its digest."`
+}
+
+func (c intentRevokeCmd) Run(ctx context.Context, o *owner) error {
+	return o.decide(ctx, api.IntentRevoke, c.target, c.Digest)
+}
+
+func (o *owner) decide(ctx context.Context, method rpc.Method[api.Decision, tool.Intent], t target, digest string) error {
+	id, err := t.required()
+	if err != nil {
+		return err
+	}
+	return show(ctx, o, method, api.Decision{ID: id, Digest: digest}, func(i tool.Intent) { o.say("%s is %s.", i.ID, i.Status) })
+}

@@ -1,0 +1,112 @@
+package ctl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"gar/internal/api"
+	"gar/internal/fault"
+	"gar/internal/passphrase"
+	"gar/internal/rpc"
+)
+
+// coreSilence is how long gar-core has to answer before a command that only
+// removes access goes around it.
+const coreSilence = 15 * time.Second
+
+// An owner is whoever runs garctl, with what they have proved so far.
+type owner struct {
+	*terminal
+	core, keeper, exec rpc.Client
+
+	// passphrase is kept so that a login can be renewed when it expires, or
+	// gar-core restarts, in the middle of a command.
+	passphrase *string
+	bearer     string
+}
+
+func (o *owner) askPassphrase(ctx context.Context) error {
+	if o.passphrase != nil {
+		return nil
+	}
+	phrase, err := o.secret(ctx, "Passphrase: ")
+	o.passphrase = &phrase
+	return err
+}
+
+func (o *owner) login(ctx context.Context) (err error) {
+	if err := o.askPassphrase(ctx); err != nil {
+		return err
+	}
+	o.bearer, err = api.Login.Call(ctx, o.core, *o.passphrase)
+	return err
+}
+
+// call invokes a method of gar-core, logging in first if it must.
+func call[In, Out any](ctx context.Context, o *owner, method rpc.Method[In, Out], in In) (out Out, err error) {
+	if o.bearer != "" {
+		if out, err = method.Call(ctx, o.core.As(o.bearer), in); !fault.Is(err, fault.Unauthenticated) {
+			return out, err
+		}
+	}
+	if err := o.login(ctx); err != nil {
+		return out, err
+	}
+	return method.Call(ctx, o.core.As(o.bearer), in)
+}
+
+// show invokes a method and prints its answer, with forPeople unless JSON is wanted.
+func show[In, Out any](ctx context.Context, o *owner, method rpc.Method[In, Out], in In, forPeople func(Out)) error {
+	out, err := call(ctx, o, method, in)
+	switch {
+	case err != nil:
+		return err
+	case o.json:
+		return o.printJSON(out)
+	}
+	forPeople(out)
+	return nil
+}
+
+// coreIsDown reports whether gar-core cannot even check the passphrase.
+func (o *owner) coreIsDown(ctx context.Context) (bool, error) {
+	if err := o.askPassphrase(ctx); err != nil {
+		return false, err
+	}
+	attempt, cancel := context.WithTimeout(ctx, coreSilence)
+	defer cancel()
+	err := o.login(attempt)
+	if err == nil || ctx.Err() != nil || fault.Is(err, fault.Unauthenticated) {
+		return false, err
+	}
+	fmt.Fprintln(o.err, "garctl: gar-core does not answer, so this goes around it")
+	return true, nil
+}
+
+// refused reports whether err is gar-core's answer, rather than the lack of one.
+func refused(err error) bool {
+	_, ok := errors.AsType[*fault.Error](err)
+	return ok
+}
+
+type setupCmd struct{}
+
+func (setupCmd) Run(ctx context.Context, o *owner) error {
+	phrase, err := o.secret(ctx, fmt.Sprintf("New passphrase (%d characters or more): ", passphrase.MinLength))
+	if err != nil {
+		return err
+	}
+	if o.interactive {
+		again, err := o.secret(ctx, "The same again: ")
+		if err != nil {
+			return err
+		}
+		if again != phrase {
+			return fault.New(fault.InvalidRequest, "the two passphrases differ")
+		}
+	}
+	_, err = api.Setup.Call(ctx, o.core, phrase)
+	return o.done(err, "You own this appliance. Next: garctl server install --file JAR")
+}

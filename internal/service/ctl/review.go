@@ -1,0 +1,113 @@
+package ctl
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gar/internal/api"
+	"gar/internal/fault"
+	"gar/internal/intent"
+	"gar/internal/session"
+)
+
+const nothingWaits = "No proposal is waiting."
+
+type reviewCmd struct {
+	target
+	approval
+}
+
+// Run approves the digest on the card that it printed, so what the owner read
+// is what runs. It stops after one approval, which makes the other cards stale.
+func (c reviewCmd) Run(ctx context.Context, o *owner) error {
+	cards, err := call(ctx, o, api.IntentList, false)
+	if id := c.optional(); id != "" && err == nil {
+		cards = make([]api.Card, 1)
+		if cards[0], err = call(ctx, o, api.IntentShow, id); err == nil {
+			err = cards[0].Waiting()
+		}
+	}
+	switch {
+	case err != nil:
+		return err
+	case len(cards) == 0:
+		return o.done(nil, nothingWaits)
+	case o.yes && len(cards) > 1:
+		return fault.New(fault.InvalidRequest, "%d proposals are waiting, and --yes answers for only one", len(cards)).
+			WithHint("name it with --id")
+	}
+
+	for _, card := range slices.Backward(cards) {
+		o.card(card)
+		answer := "yes"
+		if !o.yes {
+			if answer, err = o.choose(ctx, "Approve?", "yes", "no", "reject"); err != nil {
+				return err
+			}
+		}
+		switch answer {
+		case "yes":
+			return c.approve(ctx, o, card.ID, card.Digest)
+		case "reject":
+			if err := o.decide(ctx, api.IntentReject, target{ID: card.ID}, card.Digest); err != nil {
+				return err
+			}
+		default:
+			o.say("%s keeps waiting.", card.ID)
+		}
+	}
+	return nil
+}
+
+// card prints an intent. The agent's words come first and the facts last, so
+// that no amount of words can push the facts off the screen.
+func (t *terminal) card(card api.Card) {
+	f := card.Frozen
+	t.say("")
+	if f.Principal == session.Owner {
+		t.say("%s, your own change", card.ID)
+	} else {
+		t.say("%s, from %s (%s) at %s", card.ID, f.Principal, card.Author, when(f.CreatedAt))
+		t.say("")
+		t.say("The agent's own words, which nothing has checked:")
+		t.quote(f.Request.Rationale)
+	}
+	t.say("")
+
+	var rows table
+	for _, change := range f.Changes {
+		rows.add("Change", change)
+		if change.From != nil {
+			rows.add("  old jar", change.From.SHA256)
+		}
+		if change.To != nil {
+			rows.add("  new jar", change.To.SHA256)
+			rows.add("  source", change.To.Source)
+		}
+	}
+	dependents := "none"
+	if len(f.Preflight.Dependents) > 0 {
+		dependents = strings.Join(f.Preflight.Dependents, ", ")
+	}
+	rows.add("Dependents", dependents)
+	for _, warning := range f.Preflight.Warnings {
+		rows.add("Warning", warning)
+	}
+	downtime := "one restart, not measured yet"
+	if card.DowntimeMS > 0 {
+		downtime = "about " + seconds(card.DowntimeMS)
+	}
+	rows.add("Downtime", fmt.Sprintf("%s, after a warning of %d s to any players", downtime, card.CountdownMS/1000))
+	rows.add("Rollback", "covers the whole folder: jars, plugin data and worlds,")
+	rows.add("", "but no outside database")
+	if card.Status == intent.AwaitingApproval {
+		rows.add("Expires", when(f.ExpiresAt))
+	} else {
+		rows.add("Status", card.Status)
+	}
+	rows.add("Digest", card.Digest)
+	t.print(rows)
+	t.say("")
+}

@@ -1,0 +1,71 @@
+package ctl
+
+import (
+	"context"
+	"fmt"
+
+	"gar/internal/api"
+	"gar/internal/observe"
+	"gar/internal/rpc"
+	"gar/internal/tool"
+)
+
+type statusCmd struct{}
+
+func (statusCmd) Run(ctx context.Context, o *owner) error {
+	return show(ctx, o, api.GetStatus, rpc.None{}, func(s api.Status) {
+		var rows table
+		rows.add("Server", describeServer(s))
+		rows.add("Gate", describeGate(s.Health.Admission))
+		if s.Players.Count != nil {
+			rows.add("Players", *s.Players.Count)
+		}
+		if s.Generation > 0 {
+			rows.add("Plugins", fmt.Sprintf("%d, generation %d", s.Plugins, s.Generation))
+		}
+		if s.Operation != nil {
+			rows.add("Change", fmt.Sprintf("%s is %s", s.Operation.ID, s.Operation.Status))
+		}
+		if s.Pending > 0 {
+			rows.add("Proposals", fmt.Sprintf("%d waiting: garctl review", s.Pending))
+		}
+		for _, warning := range s.Warnings {
+			rows.add("Warning", warning.Message)
+			if warning.Hint != "" {
+				rows.add("", warning.Hint)
+			}
+		}
+		o.print(rows)
+	})
+}
+
+func describeServer(s api.Status) string {
+	process := s.Health.Process
+	switch {
+	case s.Generation == 0:
+		return "none"
+	case !process.OK():
+		return "unknown: containerd cannot be observed"
+	case s.Health.Ready:
+		return fmt.Sprintf("ready: %s, Minecraft %s", s.Software, s.Server.MinecraftVersion)
+	case process.State == observe.Running && process.StopMark != "":
+		return "stopping"
+	case process.State == observe.Running:
+		return "running, not ready"
+	case process.State == observe.Exited:
+		return fmt.Sprintf("stopped, with exit code %d", process.ExitCode)
+	}
+	return "stopped"
+}
+
+func describeGate(a tool.Admission) string {
+	switch {
+	case !a.OK():
+		return "unknown: nftables cannot be observed"
+	case a.Open:
+		return "open"
+	case a.Reason != "":
+		return "closed: " + a.Reason
+	}
+	return "closed"
+}

@@ -1,0 +1,118 @@
+// Package job is gar-job. Each kind of job is a unit of its own, started for
+// one call, that can reach only what that kind needs.
+package job
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"gar/internal/api"
+	"gar/internal/appliance"
+	"gar/internal/daemon"
+	"gar/internal/fault"
+	"gar/internal/hostile"
+	"gar/internal/inert"
+	"gar/internal/paper/jar"
+	"gar/internal/plugin"
+	"gar/internal/rpc"
+)
+
+// Inspect answers one request to take a jar from the inbox into the artifacts.
+func Inspect(ctx context.Context) error {
+	in := intake{inbox: appliance.InboxDir, artifacts: appliance.ArtifactsDir}
+	mux := rpc.NewMux(appliance.CoreUID)
+	api.InspectPlugin.Handle(mux, in.plugin)
+	api.InspectServer.Handle(mux, in.server)
+	return daemon.RunOnce(ctx, mux.ServeOne)
+}
+
+type intake struct{ inbox, artifacts string }
+
+func (in intake) plugin(_ context.Context, name string) (a plugin.Artifact, err error) {
+	a.SHA256, err = in.store(name, func(r io.ReaderAt, size int64) (err error) {
+		a.Size = size
+		a.Descriptor, err = jar.Inspect(r, size)
+		return err
+	})
+	return a, err
+}
+
+func (in intake) server(_ context.Context, name string) (s plugin.Server, err error) {
+	s.SHA256, err = in.store(name, func(r io.ReaderAt, size int64) (err error) {
+		s.MinecraftVersion, err = jar.InspectServer(r, size)
+		return err
+	})
+	return s, err
+}
+
+// store copies a file from the inbox, and keeps the copy under its hash if
+// accept takes it. Only the copy is hashed and read, so that an upload still
+// under way cannot make the two disagree.
+func (in intake) store(name string, accept func(io.ReaderAt, int64) error) (string, error) {
+	source, err := in.open(name)
+	if err != nil {
+		return "", err
+	}
+	defer source.Close()
+	copied, err := os.CreateTemp(in.artifacts, "*.part")
+	if err != nil {
+		return "", err
+	}
+	defer os.Remove(copied.Name())
+	defer copied.Close()
+
+	hash := sha256.New()
+	size, err := io.Copy(io.MultiWriter(copied, hash), io.LimitReader(source, jar.MaxSize+1))
+	if err != nil {
+		return "", err
+	}
+	if err := accept(copied, size); err != nil {
+		return "", fault.New(fault.InvalidRequest, "%s: %v", inert.Line(name), err)
+	}
+	sum := hex.EncodeToString(hash.Sum(nil))
+	file, err := appliance.Artifact(sum)
+	if err != nil {
+		return "", err
+	}
+	if err := copied.Sync(); err != nil {
+		return "", err
+	}
+	if err := os.Rename(copied.Name(), filepath.Join(in.artifacts, file)); err != nil {
+		return "", err
+	}
+	return sum, syncDir(in.artifacts)
+}
+
+func (in intake) open(name string) (*os.File, error) {
+	root, err := os.OpenRoot(in.inbox)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	file, info, err := hostile.Open(root, name)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fault.New(fault.NotFound, "the inbox has no file %q", name).WithHint("upload it first, and give its name alone")
+	case err != nil:
+		return nil, fault.New(fault.InvalidRequest, "%s", inert.Line(err.Error()))
+	case info.Size() > jar.MaxSize:
+		_ = file.Close()
+		return nil, fault.New(fault.InvalidRequest, "%q is larger than the limit of %d MiB", name, jar.MaxSize>>20)
+	}
+	return file, nil
+}
+
+func syncDir(path string) error {
+	dir, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	return dir.Sync()
+}

@@ -1,0 +1,156 @@
+package reader
+
+import (
+	"context"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"gar/internal/clock"
+	"gar/internal/finding"
+	"gar/internal/hostile"
+	"gar/internal/observe"
+	"gar/internal/paper/serverlog"
+)
+
+const (
+	// maxBacklog is the most log that one call reads. Older bytes are skipped,
+	// and the log is then called incomplete.
+	maxBacklog  = 256 << 20
+	maxSettings = 4 << 20
+	followEvery = 5 * time.Second
+)
+
+// A log follows logs/latest.log for one run of the server at a time, reading
+// each byte once.
+type log struct {
+	dir string
+
+	mu      sync.Mutex
+	run     observe.Process
+	scanner *serverlog.Scanner
+	file    *os.File
+	offset  int64
+	skipped bool
+}
+
+// follow keeps up with the log between calls, so that a call has little to
+// read and no rotation goes unseen.
+func (l *log) follow(ctx context.Context) error {
+	for clock.Sleep(ctx, followEvery) == nil {
+		l.mu.Lock()
+		if l.scanner != nil {
+			l.catchUp()
+		}
+		l.mu.Unlock()
+	}
+	return nil
+}
+
+func (l *log) observe(_ context.Context, run observe.Process) (observe.Log, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.scanner == nil || run.RunID != l.run.RunID {
+		l.switchTo(nil)
+		l.run, l.scanner, l.skipped = run, new(serverlog.Scanner), false
+		l.scanner.Hide(knownSecrets(l.dir)...)
+	}
+	l.catchUp()
+	shutdown := l.scanner.Shutdown()
+	findings := l.scanner.Findings()
+	return observe.Log{
+		Complete:    l.file != nil && !l.skipped,
+		Overflowed:  slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Signature == serverlog.OverflowSignature }),
+		Findings:    findings,
+		StopBegan:   shutdown.Began,
+		Saved:       shutdown.Saved,
+		Trouble:     shutdown.Trouble,
+		CrashReport: l.crashed(),
+	}, nil
+}
+
+// catchUp finishes the open file, then moves to latest.log if that is now
+// another one. A file last written before the run began is an earlier run's.
+func (l *log) catchUp() {
+	l.drain()
+	root, err := os.OpenRoot(l.dir)
+	if err != nil {
+		return
+	}
+	defer root.Close()
+	file, info, err := hostile.Open(root, "logs/latest.log")
+	if err != nil {
+		return
+	}
+	current, _ := l.file.Stat() // nil if there is none
+	if os.SameFile(current, info) || info.ModTime().Before(l.run.Started) {
+		_ = file.Close()
+		return
+	}
+	l.switchTo(file)
+	l.drain()
+}
+
+func (l *log) switchTo(file *os.File) {
+	if l.file != nil {
+		_ = l.file.Close()
+	}
+	l.file, l.offset = file, 0
+}
+
+func (l *log) drain() {
+	if l.file == nil {
+		return
+	}
+	info, err := l.file.Stat()
+	if err != nil {
+		l.skipped = true
+		return
+	}
+	if backlog := info.Size() - l.offset; backlog < 0 || backlog > maxBacklog {
+		l.offset, l.skipped = max(info.Size()-maxBacklog, 0), true
+	}
+	n, err := io.Copy(l.scanner, io.NewSectionReader(l.file, l.offset, info.Size()-l.offset))
+	l.offset += n
+	l.skipped = l.skipped || err != nil
+}
+
+func (l *log) crashed() bool {
+	root, err := os.OpenRoot(l.dir)
+	if err != nil {
+		return false
+	}
+	defer root.Close()
+	reports, _ := hostile.ReadDir(root, "crash-reports") // most servers have none
+	return slices.ContainsFunc(reports, func(report os.DirEntry) bool {
+		info, err := root.Lstat("crash-reports/" + report.Name())
+		return err == nil && !info.ModTime().Before(l.run.Started)
+	})
+}
+
+var secretProperty = regexp.MustCompile(`(?m)^[\w.-]*(?:password|secret|token)[\w.-]*[ \t]*=(.+)$`)
+
+// knownSecrets returns the passwords in the server's settings and the names
+// of its players, which the log may mention without saying what they are.
+func knownSecrets(dir string) []string {
+	var secrets []string
+	properties, _ := hostile.ReadFile(dir, "server.properties", maxSettings)
+	for _, match := range secretProperty.FindAllSubmatch(properties, -1) {
+		secrets = append(secrets, strings.TrimSpace(string(match[1])))
+	}
+	var players []struct {
+		Name string `json:"name"`
+	}
+	cache, _ := hostile.ReadFile(dir, "usercache.json", maxSettings)
+	_ = json.Unmarshal(cache, &players) // a new server has neither file
+	for _, player := range players {
+		secrets = append(secrets, player.Name)
+	}
+	return secrets
+}

@@ -1,0 +1,89 @@
+// Package reader is the half of gar-host that reads what the server wrote. It
+// has the server's uid and no capability, so a flaw in its parsers gains a
+// plugin nothing. It lives outside the server's PID namespace, where no plugin
+// can signal or trace it.
+package reader
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/prometheus/procfs"
+
+	"gar/internal/api"
+	"gar/internal/appliance"
+	"gar/internal/clock"
+	"gar/internal/daemon"
+	"gar/internal/hostile"
+	"gar/internal/inert"
+	"gar/internal/observe"
+	"gar/internal/paper/ping"
+	"gar/internal/rpc"
+)
+
+// Limits on GARGuard's snapshot.
+const (
+	snapshotFormat = 1
+	maxSnapshot    = 256 << 10
+	maxPlugins     = 512
+	maxName        = 128
+)
+
+const pingTimeout = 3 * time.Second
+
+// Run answers gar-core until ctx ends.
+func Run(ctx context.Context) error {
+	folder := &folder{dir: appliance.ServerDir}
+	log := &log{dir: appliance.ServerDir}
+
+	mux := rpc.NewMux(appliance.CoreUID)
+	api.ReadGuard.Handle(mux, func(context.Context, rpc.None) (observe.Heartbeat, error) {
+		return heartbeat(appliance.GuardDir)
+	})
+	api.ReadPing.Handle(mux, askPing)
+	api.ReadUsage.Handle(mux, usage)
+	api.ReadFolder.Handle(mux, folder.observe)
+	api.ReadOpenJars.Handle(mux, folder.openJars)
+	api.ReadLog.Handle(mux, log.observe)
+	return daemon.Service{Sockets: daemon.Sockets{"reader": mux.Serve}, Work: log.follow}.Run(ctx)
+}
+
+func heartbeat(dir string) (observe.Heartbeat, error) {
+	file, err := hostile.ReadFile(dir, "snapshot.json", maxSnapshot)
+	if err != nil {
+		return observe.Heartbeat{}, fmt.Errorf("GARGuard has no snapshot: %w", err)
+	}
+	var s observe.Snapshot
+	if json.Unmarshal(file, &s, json.RejectUnknownMembers(true)) != nil ||
+		s.Format != snapshotFormat || len(s.Plugins) > maxPlugins || s.Players < 0 {
+		// The parser's own message would quote the file.
+		return observe.Heartbeat{}, fmt.Errorf("GARGuard's snapshot is not in format %d", snapshotFormat)
+	}
+	texts := []*string{&s.State, &s.Server.Name, &s.Server.Version, &s.Server.MinecraftVersion}
+	for i := range s.Plugins {
+		texts = append(texts, &s.Plugins[i].Name, &s.Plugins[i].Version)
+	}
+	for _, text := range texts {
+		*text = inert.Clip(*text, maxName)
+	}
+	age := clock.Monotonic() - time.Duration(s.MonotonicNS)
+	return observe.Heartbeat{Snapshot: s, AgeMS: age.Milliseconds()}, nil
+}
+
+func askPing(ctx context.Context, _ rpc.None) (observe.Ping, error) {
+	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
+	defer cancel()
+	status, err := ping.Ask(ctx, appliance.ServerAddress)
+	return observe.Ping{Version: status.Version, Protocol: status.Protocol}, err
+}
+
+func usage(_ context.Context, p observe.Process) (observe.Usage, error) {
+	proc, err := procfs.NewProc(p.PID)
+	if err != nil {
+		return observe.Usage{}, err
+	}
+	stat, err := proc.Stat()
+	return observe.Usage{CPUSeconds: stat.CPUTime(), MemoryBytes: stat.ResidentMemory()}, err
+}

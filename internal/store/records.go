@@ -1,0 +1,140 @@
+package store
+
+import (
+	"errors"
+	"iter"
+	"time"
+
+	"gar/internal/intent"
+	"gar/internal/operation"
+	"gar/internal/passphrase"
+	"gar/internal/plugin"
+	"gar/internal/session"
+	"gar/internal/verdict"
+)
+
+// only is the ID in a table of one value.
+const only = "only"
+
+// State is what the appliance has exactly one of.
+type State struct {
+	Enrollment string `json:"enrollment_id"`
+	// Passphrase is nil until the appliance is set up.
+	Passphrase *passphrase.Verifier `json:"passphrase"`
+	Deployment plugin.Deployment    `json:"deployment"`
+	// Writer is the operation that holds the one lock, if any.
+	Writer string `json:"writer"`
+	// Wanted says whether the owner wants the server running.
+	Wanted bool `json:"wanted"`
+	// Latched is the owner's close, which only the owner's open clears.
+	Latched bool `json:"latched"`
+	// Baseline is the last run that passed verification.
+	Baseline verdict.Baseline `json:"baseline"`
+	// StartMS and DowntimeMS are what the last start and the last successful
+	// change took.
+	StartMS    int64 `json:"start_ms"`
+	DowntimeMS int64 `json:"downtime_ms"`
+}
+
+// A RestorePoint is a read-only snapshot of the server's folder, named for
+// the operation that took it.
+type RestorePoint struct {
+	Name    string    `json:"name"`
+	UUID    string    `json:"uuid"`
+	TakenAt time.Time `json:"taken_at"`
+	// Clean reports that the server had provably saved and stopped.
+	Clean      bool              `json:"clean"`
+	Deployment plugin.Deployment `json:"deployment"`
+}
+
+func (tx *Tx) format() Table[int] { return Table[int]{tx, "format"} }
+
+// State returns the appliance's state.
+func (tx *Tx) State() State {
+	state, found := Table[State]{tx, "state"}.Get(only)
+	if !found {
+		tx.ok(errors.New("the appliance's state is missing"))
+	}
+	return state
+}
+
+// SetState replaces the appliance's state.
+func (tx *Tx) SetState(state State) { Table[State]{tx, "state"}.Put(only, state) }
+
+// Sessions holds every session ever issued.
+func (tx *Tx) Sessions() Table[session.Session] { return Table[session.Session]{tx, "sessions"} }
+
+// Bearers maps the hash of a bearer to the ID of its session.
+func (tx *Tx) Bearers() Table[string] { return Table[string]{tx, "bearers"} }
+
+// Artifacts holds the plugin jars that can be installed.
+func (tx *Tx) Artifacts() Table[plugin.Artifact] { return Table[plugin.Artifact]{tx, "artifacts"} }
+
+// Operations holds the journal of every approved intent.
+func (tx *Tx) Operations() Table[operation.Operation] {
+	return Table[operation.Operation]{tx, "operations"}
+}
+
+// RestorePoints holds the restore points that exist.
+func (tx *Tx) RestorePoints() Table[RestorePoint] { return Table[RestorePoint]{tx, "points"} }
+
+func (tx *Tx) intents() Table[intent.Intent] { return Table[intent.Intent]{tx, "intents"} }
+
+// These three index intents, by holding their IDs.
+func (tx *Tx) pending() Table[string] { return Table[string]{tx, "pending"} }
+func (tx *Tx) history(principal string) Table[string] {
+	return Table[string]{tx, "history/" + principal}
+}
+func (tx *Tx) requests(principal string) Table[string] {
+	return Table[string]{tx, "requests/" + principal}
+}
+
+// NextIntentID returns the ID for a new intent.
+func (tx *Tx) NextIntentID() string { return tx.intents().NextID("intent") }
+
+// PutIntent stores an intent, new or not.
+func (tx *Tx) PutIntent(i intent.Intent) {
+	f := i.Frozen
+	tx.intents().Put(f.ID, i)
+	tx.history(f.Principal).Put(f.ID, f.ID)
+	tx.requests(f.Principal).Put(f.Request.ClientRequestID, f.ID)
+	if i.Status == intent.AwaitingApproval {
+		tx.pending().Put(f.ID, f.ID)
+	} else {
+		tx.pending().Delete(f.ID)
+	}
+}
+
+// Intent returns the intent that has an ID.
+func (tx *Tx) Intent(id string) (intent.Intent, bool) { return tx.intents().Get(id) }
+
+// IntentFor returns the intent that a principal's request made.
+func (tx *Tx) IntentFor(principal, clientRequestID string) (intent.Intent, bool) {
+	id, found := tx.requests(principal).Get(clientRequestID)
+	if !found {
+		return intent.Intent{}, false
+	}
+	return tx.Intent(id)
+}
+
+// Intents yields everyone's intents, newest first.
+func (tx *Tx) Intents() iter.Seq[intent.Intent] { return tx.intents().Newest("") }
+
+// PendingIntents yields the intents stored as awaiting approval, newest first.
+func (tx *Tx) PendingIntents() iter.Seq[intent.Intent] { return tx.lookUp(tx.pending().Newest("")) }
+
+// IntentsOf yields a principal's intents that are older than the given one,
+// newest first.
+func (tx *Tx) IntentsOf(principal, before string) iter.Seq[intent.Intent] {
+	return tx.lookUp(tx.history(principal).Newest(before))
+}
+
+func (tx *Tx) lookUp(ids iter.Seq[string]) iter.Seq[intent.Intent] {
+	return func(yield func(intent.Intent) bool) {
+		for id := range ids {
+			if i, found := tx.Intent(id); found && !yield(i) {
+				return
+			}
+		}
+	}
+}

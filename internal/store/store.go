@@ -1,0 +1,125 @@
+// Package store is the journal: all that gar-core must remember, in one bbolt file.
+package store
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+
+	"gar/internal/fault"
+)
+
+// Format is the version of the database's layout.
+const Format = 1
+
+// A Store is the open database. Only one process can have it.
+type Store struct{ db *bolt.DB }
+
+// Open opens the database at path, creating it if there is none.
+func Open(path string) (*Store, error) {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		if err := create(path); err != nil {
+			return nil, fmt.Errorf("creating %s: %w", path, err)
+		}
+	}
+	s, err := open(path)
+	if err != nil {
+		return nil, fmt.Errorf("opening %s: %w", path, err)
+	}
+	err = s.View(func(tx *Tx) error {
+		if format, _ := tx.format().Get(only); format != Format {
+			return fmt.Errorf("%s has format %d, and this release reads format %d", path, format, Format)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func open(path string) (*Store, error) {
+	db, err := bolt.Open(path, 0o600, &bolt.Options{Timeout: 5 * time.Second})
+	return &Store{db}, err
+}
+
+// create works under another name, so that a power cut leaves either no
+// database or a whole one.
+func create(path string) error {
+	partial := path + ".part"
+	if err := os.RemoveAll(partial); err != nil {
+		return err
+	}
+	s, err := open(partial)
+	if err != nil {
+		return err
+	}
+	err = s.Update(func(tx *Tx) error {
+		tx.format().Put(only, Format)
+		tx.SetState(State{Enrollment: "gar-" + strings.ToLower(rand.Text())})
+		return nil
+	})
+	if err := errors.Join(err, s.Close()); err != nil {
+		return err
+	}
+	if err := os.Rename(partial, path); err != nil {
+		return err
+	}
+	dir, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	return dir.Sync()
+}
+
+// Close releases the file.
+func (s *Store) Close() error { return s.db.Close() }
+
+// View runs f on a consistent state of the database.
+func (s *Store) View(f func(*Tx) error) error { return run(s.db.View, f) }
+
+// Update runs f alone and, if it returns nil, puts its writes on disk.
+func (s *Store) Update(f func(*Tx) error) error { return run(s.db.Update, f) }
+
+// A Tx is a transaction. Its methods return no errors: the first failure
+// spoils the transaction, which then fails with JOURNAL_UNAVAILABLE whatever
+// its function concluded.
+type Tx struct {
+	tx  *bolt.Tx
+	err error
+}
+
+// Err returns the failure that has spoiled tx, if any.
+func (tx *Tx) Err() error { return tx.err }
+
+func (tx *Tx) ok(err error) bool {
+	if tx.err == nil {
+		tx.err = err
+	}
+	return err == nil
+}
+
+func run(begin func(func(*bolt.Tx) error) error, f func(*Tx) error) error {
+	var refusal error
+	err := begin(func(inner *bolt.Tx) error {
+		tx := &Tx{tx: inner}
+		result := f(tx)
+		if tx.err != nil {
+			return tx.err
+		}
+		refusal = result
+		return refusal
+	})
+	if err != nil && refusal == nil {
+		return fault.New(fault.JournalUnavailable, "the journal failed: %v", err)
+	}
+	return err
+}
