@@ -3,13 +3,14 @@ package main
 import (
 	"context"
 	"errors"
-	"os"
 
+	"gar/internal/demo"
 	"gar/internal/lab"
 )
 
 type upCmd struct {
 	VM     bool   `help:"Boot the whole disk under QEMU, not its /usr in a container."`
+	Demo   bool   `help:"Install the stand-in server and a plugin, open the gate, and issue an agent's session."`
 	Image  string `help:"The image to boot, in place of the checkout's build/gar.raw." type:"existingfile" placeholder:"FILE"`
 	Online bool   `help:"Give the lab a route out."`
 	Keep   bool   `help:"Keep a lab that fails to come up, for debugging."`
@@ -19,11 +20,32 @@ func (c upCmd) Run(ctx context.Context, name labName) error {
 	if err := becomeRoot(); err != nil {
 		return err
 	}
-	l, err := lab.Up(ctx, lab.Options{Name: string(name), VM: c.VM, Image: c.Image, Online: c.Online, Keep: c.Keep})
+	opts, err := c.options(name)
 	if err != nil {
 		return err
 	}
-	return printStatus(os.Stdout, l.Status(ctx))
+	if c.Demo {
+		_, err = demo.Up(ctx, opts, demo.StandIn26)
+	} else {
+		_, err = lab.Up(ctx, opts)
+	}
+	if err != nil {
+		return err
+	}
+	l, err := lab.Open(string(name))
+	if err != nil {
+		return err
+	}
+	return statusCmd{}.Run(ctx, l)
+}
+
+func (c upCmd) options(name labName) (lab.Options, error) {
+	settings := lab.Settings(c.VM)
+	if c.Demo {
+		settings = demo.Settings(c.VM)
+	}
+	file, err := settings.Marshal()
+	return lab.Options{Name: string(name), VM: c.VM, Image: c.Image, Online: c.Online, Keep: c.Keep, Settings: file}, err
 }
 
 type downCmd struct{}

@@ -20,6 +20,7 @@ type cli struct {
 	Name labName `default:"${name}" help:"Which lab. Labs of different names run side by side."`
 
 	Up       upCmd       `cmd:"" help:"Boot a lab, and return when it is ready."`
+	Demo     demoCmd     `cmd:"" help:"Boot a demo lab, play a good and a broken update, then open the console."`
 	Down     downCmd     `cmd:"" help:"Remove a lab and everything in it."`
 	Reboot   rebootCmd   `cmd:"" help:"Reboot the appliance in order."`
 	CutPower cutPowerCmd `cmd:"" help:"Cut a VM's power, then boot it again."`

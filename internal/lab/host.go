@@ -48,9 +48,9 @@ func checkHost(opts Options) error {
 	return nil
 }
 
-// built finds a product of make in the checkout that holds this program or the
+// Built finds a product of make in the checkout that holds this program or the
 // working directory.
-func built(name string) (string, error) {
+func Built(name string) (string, error) {
 	self, _ := os.Executable()
 	work, _ := os.Getwd()
 	for _, dir := range []string{filepath.Dir(self), work} {
@@ -61,7 +61,7 @@ func built(name string) (string, error) {
 			}
 		}
 	}
-	return "", fmt.Errorf("found no %s; build it with: make image", name)
+	return "", fmt.Errorf("found no %s; build it with: make image java bot", name)
 }
 
 // labProgram finds gar-lab, which is also the supervisor and the guest.
@@ -69,7 +69,7 @@ func labProgram() (string, error) {
 	if self, err := os.Executable(); err == nil && filepath.Base(self) == "gar-lab" {
 		return self, nil
 	}
-	return built("bin/gar-lab")
+	return Built("bin/gar-lab")
 }
 
 // giveToUser makes the user who ran sudo, if any, the owner of path.

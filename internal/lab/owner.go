@@ -37,9 +37,6 @@ func (l *Lab) Ctl(ctx context.Context, stdio Stdio, args ...string) (int, error)
 
 // setUpOwner gives a new appliance the lab's passphrase.
 func (l *Lab) setUpOwner(ctx context.Context) error {
-	if status, err := l.Root(ctx, Stdio{}, "test", "-e", garctl); err != nil || status != 0 {
-		return err
-	}
 	passphrase, err := l.passphraseLine()
 	if err != nil {
 		return err

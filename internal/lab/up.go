@@ -69,7 +69,7 @@ func (l *Lab) Down(ctx context.Context) error {
 
 func (l *Lab) up(ctx context.Context, opts Options) (err error) {
 	if opts.Image == "" {
-		if opts.Image, err = built("build/gar.raw"); err != nil {
+		if opts.Image, err = Built("build/gar.raw"); err != nil {
 			return err
 		}
 	}
