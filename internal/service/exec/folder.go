@@ -149,7 +149,8 @@ func findStrays(root *os.Root, jars []string) (strays []string, err error) {
 			if updates, err := hostile.ReadDir(root, name); err != nil || len(updates) > 0 {
 				strays = append(strays, name)
 			}
-		case strings.HasSuffix(name, ".jar") && !entry.IsDir() && !slices.Contains(jars, name):
+		case entry.IsDir():
+		case name == appliance.RemappedDir, strings.HasSuffix(name, ".jar") && !slices.Contains(jars, name):
 			strays = append(strays, name)
 		}
 	}

@@ -1,0 +1,17 @@
+//go:build vm
+
+package tests
+
+import (
+	"testing"
+
+	"gar/internal/verdict"
+)
+
+func TestChangeSurvivesReboot(t *testing.T) {
+	b := boot(t, setup{vm: true, tune: slowToSettle})
+	contains(t, b.sh("cat /sys/dev/block/$(findmnt -rno MAJ:MIN /usr)/dm/uuid"), "CRYPT-VERITY")
+	b.goodUpdate(verdict.Correlated)
+	b.brokenUpdate(verdict.Correlated)
+	b.rebootsClosed(verdict.Correlated)
+}
