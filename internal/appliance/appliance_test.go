@@ -1,0 +1,81 @@
+package appliance
+
+import (
+	"fmt"
+	"net/netip"
+	"os"
+	"path"
+	"strings"
+	"testing"
+)
+
+func TestUnitsAgreeWithTheConstants(t *testing.T) {
+	f := fmt.Sprintf
+	server := netip.MustParseAddrPort(ServerAddress)
+	if server.Port() != ServerPort || RelayAddress != f("%s:%d", server.Addr(), GamePort) {
+		t.Errorf("%s and %s are not the server's two ports", ServerAddress, RelayAddress)
+	}
+	for file, phrases := range map[string][]string{
+		"sysusers.conf": {
+			f("u gar %d", FrontUID), f("u gar-core %d", CoreUID), f("u gar-host %d", HostUID),
+			f("u gar-exec %d", ExecUID), f("u gar-gate %d", KeeperUID), f("u gar-listener %d", ListenerUID),
+			f("u gar-job %d", JobUID), f("u gar-owner %d", OwnerUID), f("u gar-server %d", ServerUID),
+		},
+		"tmpfiles.conf": {
+			"d " + StateDir, "d " + CoreDir, SettingsFile, "d " + DataDir, "d " + PointsDir, "d " + ArtifactsDir,
+			"d " + InboxDir, "d " + OutboxDir, "d " + LeaseDir, "p " + ConsoleIn,
+		},
+		"gar.socket":           {"ListenStream=" + MCPAddress},
+		"gar-core.socket":      {"ListenStream=" + AgentSocket, "SocketGroup=gar"},
+		"gar-owner.socket":     {"ListenStream=" + OwnerSocket, "SocketGroup=gar-owner"},
+		"gar-host.socket":      {"ListenStream=" + HostSocket},
+		"gar-reader.socket":    {"ListenStream=" + ReaderSocket},
+		"gar-exec.socket":      {"ListenStream=" + ExecSocket},
+		"gar-gate.socket":      {"ListenStream=" + KeeperSocket},
+		"gar-inspect.socket":   {"ListenStream=" + InspectSocket},
+		"gar-listener.socket":  {f("ListenStream=%d", GamePort)},
+		"gar-console.socket":   {"ListenFIFO=" + ConsoleOut},
+		"gar.service":          {"User=gar"},
+		"gar-core.service":     {"User=gar-core"},
+		"gar-host.service":     {"User=gar-host"},
+		"gar-reader.service":   {"User=gar-server"},
+		"gar-exec.service":     {"User=gar-exec"},
+		"gar-gate.service":     {"User=gar-gate"},
+		"gar-listener.service": {"User=gar-listener"},
+		"gar-inspect@.service": {"User=gar-job"},
+		"run-gar-guard.mount":  {"Where=" + GuardDir, f("uid=%d gid=%[1]d", ServerUID)},
+		"link-host.ip":         {"netns add " + path.Base(ServerNetNS)},
+		"link-server.ip":       {f("address add %s/30", server.Addr())},
+		"gar.nft": {
+			f("define reader = %d", ServerUID), f("define listener = %d", ListenerUID),
+			"dnat ip to " + ServerAddress, f("$reader tcp dport %d", ServerPort),
+		},
+	} {
+		text, err := os.ReadFile("../../units/" + file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		words := " " + strings.Join(strings.Fields(strings.ReplaceAll(string(text), ",", " ")), " ") + " "
+		for _, phrase := range phrases {
+			if !strings.Contains(words, " "+phrase+" ") {
+				t.Errorf("units/%s does not say %q", file, phrase)
+			}
+		}
+	}
+}
+
+func TestNamesCannotLeaveTheirDirectory(t *testing.T) {
+	sum := strings.Repeat("a1", 32)
+	if got, err := Point("op-7.displaced"); got != "/srv/gar/points/op-7.displaced" {
+		t.Errorf("Point = %q, %v", got, err)
+	}
+	if got, err := Artifact(sum); got != sum+".jar" {
+		t.Errorf("Artifact = %q, %v", got, err)
+	}
+	for _, name := range []string{"", ".", "..", "../server", "a/b", "/a", "a\n", sum + "\n", sum + "0"} {
+		_, pointErr := Point(name)
+		if _, artifactErr := Artifact(name); pointErr == nil || artifactErr == nil {
+			t.Errorf("%q: as a point %v, as an artifact %v", name, pointErr, artifactErr)
+		}
+	}
+}
