@@ -41,9 +41,9 @@ func TestNothingIsFollowedOutOfTheFolder(t *testing.T) {
 	b.change("greeter", "2.0.0", operation.RolledBack)
 	b.change("greeter", "1.1.0", operation.Succeeded)
 	equal(t, "files outside", b.sh(outside), before)
-	equal(t, "jars", b.sh("cd /srv/gar/server/plugins; echo *.jar"), "greeter.jar trickster.jar")
+	contains(t, b.sh("cd /srv/gar/server/plugins; echo *.stray"), "link.jar.", "pipe.jar.", "update.")
 	status, _ := b.ctl("", "status")
-	contains(t, status, "plugins/link.jar", "plugins/pipe.jar", "plugins/update")
+	contains(t, status, "set aside", "plugins/link.jar")
 }
 
 // Field case 29.

@@ -3,6 +3,8 @@
 package api
 
 import (
+	"time"
+
 	"gar/internal/gates"
 	"gar/internal/observe"
 	"gar/internal/plugin"
@@ -39,7 +41,7 @@ const (
 	ExecInstall rpc.Method[string, rpc.None] = "/install"
 	// ExecStart gives the names of the stray files that it set aside.
 	ExecStart rpc.Method[Start, []string] = "/start"
-	// ExecStop asks the server to stop, once per run, and leaves this mark.
+	// ExecStop asks the server to stop, and leaves this mark if it is the first.
 	ExecStop rpc.Method[string, rpc.None]   = "/stop"
 	ExecKill rpc.Method[rpc.None, rpc.None] = "/kill"
 	// ExecWarn tells players how many seconds they have.
@@ -54,6 +56,10 @@ const (
 	// ExecSync waits for any verb under way, and syncs the data volume.
 	ExecSync rpc.Method[rpc.None, rpc.None] = "/sync"
 )
+
+// AskAgain is how often a stop is repeated. Paper drops console commands that
+// come before its worlds are loaded, and ignores a second stop.
+const AskAgain = 5 * time.Second
 
 // OwnerMark is the stop mark of a server that the owner wants down.
 const OwnerMark = "owner"
@@ -105,13 +111,16 @@ type Order struct {
 	LeaseMS int64  `json:"lease_ms"`
 	// WaitMS is how long GARGuard has for its first acknowledgement.
 	WaitMS int64 `json:"wait_ms"`
+	// ByOwner says that the owner gave it. No other order overrides the
+	// owner's own close.
+	ByOwner bool `json:"by_owner"`
 }
 
 // OrderStatus says whether the keeper holds an order, or why the last one ended.
 type OrderStatus struct {
 	Held   bool   `json:"held"`
 	Reason string `json:"reason"`
-	// OwnerClosed reports that, since the last order, the owner has closed
+	// OwnerClosed reports that, since the owner's last order, the owner has closed
 	// the gate without going through gar-core.
 	OwnerClosed bool `json:"owner_closed"`
 }

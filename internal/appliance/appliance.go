@@ -32,6 +32,7 @@ const (
 const (
 	StateDir     = "/var/lib/gar"
 	CoreDir      = StateDir + "/core"
+	LatchFile    = StateDir + "/gate/closed"
 	DatabaseFile = CoreDir + "/gar.db"
 	EvidenceDir  = CoreDir + "/evidence"
 	SettingsFile = CoreDir + "/settings.toml"

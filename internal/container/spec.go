@@ -32,13 +32,15 @@ func (run Run) spec(bootID string) []oci.SpecOpts {
 	return []oci.SpecOpts{
 		oci.WithProcessArgs("/usr/bin/java",
 			fmt.Sprintf("-XX:MaxRAMPercentage=%d", run.HeapPercent),
+			// The native profiler of older bundled sparks crashes newer JVMs.
+			"-Dspark.backgroundProfilerEngine=java",
 			"-Dgar.boot="+bootID, "-Dgar.run="+run.ID,
 			"-jar", appliance.ServerJar,
 			"--nogui", "--nojline", "--port", strconv.Itoa(appliance.ServerPort),
 			"--add-plugin", appliance.GuardMount),
 		oci.WithProcessCwd(appliance.ServerMount),
 		oci.WithEnv([]string{"PATH=/usr/bin", "HOME=" + appliance.ServerMount, "LANG=C.UTF-8"}),
-		oci.WithHostname("server"),
+		oci.WithHostname("localhost"), // plugins look their own name up
 		oci.WithRootFSReadonly(),
 		oci.WithCapabilities(nil),
 		oci.WithMounts(run.mounts()),
@@ -73,6 +75,8 @@ func bind(source, destination, mode string) specs.Mount {
 
 func confine(_ context.Context, _ oci.Client, _ *containers.Container, s *specs.Spec) error {
 	s.Process.User = specs.User{UID: appliance.ServerUID, GID: appliance.ServerUID}
+	// It would inherit its shim's score, and outlive the keeper when memory runs out.
+	s.Process.OOMScoreAdj = new(200)
 	s.Process.Rlimits = []specs.POSIXRlimit{{Type: "RLIMIT_NOFILE", Soft: maxOpenFiles, Hard: maxOpenFiles}}
 	s.Linux.Seccomp = withoutBtrfs(seccomp.DefaultProfile(s))
 	return nil

@@ -10,6 +10,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"gar/internal/durable"
 )
 
 // Each key file holds 32 bytes in base64.
@@ -46,5 +48,5 @@ func writeKey(path string, key []byte, perm os.FileMode) error {
 	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, text) {
 		return nil
 	}
-	return writeFile(path, text, perm)
+	return durable.WriteFile(path, text, perm)
 }

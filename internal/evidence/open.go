@@ -13,8 +13,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
+
+	"gar/internal/durable"
 )
 
 const (
@@ -80,7 +81,7 @@ func open(dir string) (_ *Log, err error) {
 	}
 	if len(torn) > 0 {
 		name := fmt.Sprintf("%s%x%s", tornPrefix, sha256.Sum256(torn), pendingSuffix)
-		if err := writeFile(filepath.Join(dir, name), torn, 0o600); err != nil {
+		if err := durable.WriteFile(filepath.Join(dir, name), torn, 0o600); err != nil {
 			return nil, err
 		}
 	}
@@ -111,7 +112,7 @@ func openSegment(dir string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := syncDir(dir); err != nil {
+	if err := durable.SyncDir(dir); err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
 	return f, nil
@@ -151,7 +152,7 @@ func (l *Log) recordTornLines(dir string) error {
 			return err
 		}
 	}
-	return syncDir(dir)
+	return durable.SyncDir(dir)
 }
 
 // makeDir is os.MkdirAll, made durable.
@@ -166,22 +167,5 @@ func makeDir(dir string) error {
 	if err := os.Mkdir(dir, 0o750); err != nil {
 		return err
 	}
-	return syncDir(parent)
-}
-
-// writeFile replaces a file atomically and durably.
-func writeFile(path string, data []byte, perm os.FileMode) error {
-	dir := filepath.Dir(path)
-	if err := renameio.WriteFile(path, data, perm, renameio.WithTempDir(dir)); err != nil {
-		return err
-	}
-	return syncDir(dir)
-}
-
-func syncDir(dir string) error {
-	f, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(f.Sync(), f.Close())
+	return durable.SyncDir(parent)
 }

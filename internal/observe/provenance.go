@@ -38,7 +38,7 @@ type Provenance struct {
 
 // From returns the provenance of something that source reported at a time.
 func From(source string, at time.Time, reason Reason) Provenance {
-	p := Provenance{Availability: Unavailable, Source: source, ObservedAt: at.UTC(), ReasonCode: reason}
+	p := Provenance{Source: source, ObservedAt: at.UTC(), ReasonCode: reason}
 	switch reason {
 	case "":
 		p.Availability = Available
@@ -46,6 +46,8 @@ func From(source string, at time.Time, reason Reason) Provenance {
 		p.Availability = Stale
 	case OtherBoot, OtherRun, FromTheFuture:
 		p.Availability = Conflicting
+	default:
+		p.Availability = Unavailable
 	}
 	return p
 }

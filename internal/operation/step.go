@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"gar/internal/fault"
+	"gar/internal/inert"
 	"gar/internal/verdict"
 )
 
@@ -95,9 +96,13 @@ func Found(detail string) Outcome {
 	return Outcome{Effect: Expected, Attribution: verdict.Unattributed, Detail: detail}
 }
 
+const maxFailure = 1000
+
 // Failed is the outcome of a step that had another effect because of err.
 func Failed(effect Effect, err error) Outcome {
 	o := Outcome{Effect: effect, Attribution: verdict.Unattributed, Failure: fault.From(err)}
+	// The message can quote the name of a file that the server made.
+	o.Failure.Message = inert.Clip(o.Failure.Message, maxFailure)
 	if o.Failure.Code == fault.ExternalIntervention {
 		o.Attribution = verdict.Conflicting
 	}

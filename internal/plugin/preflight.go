@@ -39,6 +39,9 @@ func (d Deployment) Check(changes []Change) (Preflight, error) {
 				fmt.Sprintf("%s loads further code at start, which its hash does not cover", c.To))
 		}
 	}
+	result.Dependents = slices.DeleteFunc(result.Dependents, func(name string) bool {
+		return slices.ContainsFunc(changes, func(c Change) bool { return c.Plugin == IDOf(name) })
+	})
 	slices.Sort(result.Dependents)
 	result.Dependents = slices.Compact(result.Dependents)
 

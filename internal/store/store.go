@@ -13,6 +13,7 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
+	"gar/internal/durable"
 	"gar/internal/fault"
 )
 
@@ -72,12 +73,7 @@ func create(path string) error {
 	if err := os.Rename(partial, path); err != nil {
 		return err
 	}
-	dir, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	return dir.Sync()
+	return durable.SyncDir(filepath.Dir(path))
 }
 
 // Close releases the file.

@@ -1,6 +1,8 @@
 package tool
 
 import (
+	"slices"
+
 	"gar/internal/fault"
 	"gar/internal/intent"
 	"gar/internal/plugin"
@@ -54,6 +56,9 @@ func (p Proposal) Request() (intent.Request, error) {
 	single := p.Plugin != "" || p.Artifact != ""
 	if single == (p.Changes != nil) {
 		return r, fault.New(fault.InvalidRequest, "give either plugin_id with target_artifact_id, or changes")
+	}
+	if slices.ContainsFunc(p.Changes, func(w intent.Wish) bool { return w.Action == intent.UpdateOrInstall }) {
+		return r, fault.New(fault.InvalidRequest, "action must be install, update or remove")
 	}
 	if single {
 		r.Wishes = []intent.Wish{{Action: intent.UpdateOrInstall, Plugin: p.Plugin, Artifact: p.Artifact}}

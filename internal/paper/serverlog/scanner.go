@@ -53,6 +53,14 @@ func (s *Scanner) Write(p []byte) (int, error) {
 // Hide adds values that must appear in no finding, also in none already made.
 func (s *Scanner) Hide(secrets ...string) { s.redactor.hide(secrets) }
 
+// HidePlayers adds names that the log may mention without saying that they are
+// players'. Unlike a secret, a name never hides the plugin at fault.
+func (s *Scanner) HidePlayers(names ...string) {
+	for _, name := range names {
+		s.redactor.remember([]byte(name))
+	}
+}
+
 // Findings returns the errors so far, and the warnings that have a stack trace,
 // in order of first appearance. The result is never nil.
 //

@@ -41,7 +41,7 @@ func (c *core) openGate(ctx context.Context, by string, run observe.Process) err
 		return err
 	}
 	return tell(ctx, c.keeper, api.KeeperOpen, api.Order{
-		BootID: c.bootID, RunID: run.RunID,
+		BootID: c.bootID, RunID: run.RunID, ByOwner: by == session.Owner,
 		LeaseMS: c.settings.Lease.Milliseconds(), WaitMS: c.settings.Timeouts.Drain.Milliseconds(),
 	})
 }
@@ -65,8 +65,8 @@ func (c *core) ownerOpen(ctx context.Context, _ rpc.None) (rpc.None, error) {
 		return rpc.None{}, err
 	}
 	closes := c.ownerCloses.Load()
-	v := c.awaitReady(ctx, true)
-	if !v.Ready {
+	v := c.awaitServing(ctx, true)
+	if !v.serving() {
 		return rpc.None{}, fault.New(fault.PreconditionUnavailable, "%s", v.unready()).WithHint("garctl server start")
 	}
 

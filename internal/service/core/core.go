@@ -77,7 +77,7 @@ func Run(ctx context.Context) (err error) {
 	}
 	defer func() {
 		c.refusals.flush(c.journal)
-		err = errors.Join(err, c.journal.close())
+		err = errors.Join(err, c.close())
 	}()
 	c.recordAnyway("appliance.start", evidence.Event{Action: "start", ResourceID: c.shipped.RuntimeImage})
 

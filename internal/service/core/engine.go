@@ -12,6 +12,7 @@ import (
 	"gar/internal/intent"
 	"gar/internal/observe"
 	"gar/internal/operation"
+	"gar/internal/plugin"
 	"gar/internal/rpc"
 	"gar/internal/store"
 )
@@ -68,7 +69,7 @@ func (d *driver) step(ctx context.Context) error {
 		return err // the next gar-core looks again
 	}
 	if outcome.Failure != nil && actErr != nil {
-		outcome.Failure = fault.From(actErr)
+		outcome = operation.Failed(outcome.Effect, actErr)
 	}
 	return d.settle(outcome)
 }
@@ -228,11 +229,15 @@ func (d *driver) finalize(ctx context.Context) (operation.Outcome, error) {
 		d.markIntent(tx, intent.Expired) // it was never claimed
 		tx.edit(func(s *store.State) {
 			s.Writer, s.Deployment = "", op.Deployed(live.UUID)
-			switch status := op.Ending(); status {
-			case operation.Succeeded:
-				s.Wanted, s.DowntimeMS = true, op.Downtime().Milliseconds()
-			case operation.GaveUp:
-				s.Wanted = process.State == observe.Running
+			s.Baseline.Enabled = slices.DeleteFunc(s.Baseline.Enabled, func(id plugin.ID) bool {
+				_, was := op.Before.Find(id)
+				_, is := s.Deployment.Find(id)
+				return was && !is
+			})
+			if ending := op.Ending(); ending == operation.Succeeded {
+				s.Wanted, s.DowntimeMS = s.Wanted || !op.WasRunning, op.Downtime().Milliseconds()
+			} else if ending == operation.GaveUp {
+				s.Wanted, s.Latched = process.State == observe.Running, true
 			}
 		})
 		d.sweep(tx, time.Now())

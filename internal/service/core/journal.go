@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"errors"
 	"log/slog"
 	"sync"
@@ -11,6 +12,9 @@ import (
 	"gar/internal/store"
 )
 
+// maxBacklog bounds the entries that wait in memory for the log to work again.
+const maxBacklog = 1000
+
 // A journal is the database and the evidence log, written together.
 type journal struct {
 	store      *store.Store
@@ -18,8 +22,9 @@ type journal struct {
 	enrollment string
 	boot       string
 
-	mu   sync.Mutex
-	next chan struct{} // closed at the next change
+	mu      sync.Mutex
+	next    chan struct{} // closed at the next change
+	backlog []entry
 }
 
 func openJournal(database, evidenceDir, bootID string) (*journal, error) {
@@ -116,8 +121,25 @@ func (j *journal) record(name string, event evidence.Event) error {
 // recordAnyway is record for something that has happened or must happen
 // whether or not it can be recorded.
 func (j *journal) recordAnyway(name string, event evidence.Event) {
+	event.StartedAt = cmp.Or(event.StartedAt, time.Now())
 	if err := j.record(name, event); err != nil {
-		slog.Error("not recorded", "event", name, "action", event.Action, "error", err)
+		slog.Error("not recorded yet", "event", name, "action", event.Action, "error", err)
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		if len(j.backlog) < maxBacklog {
+			j.backlog = append(j.backlog, entry{name, event})
+		}
+	}
+}
+
+// catchUp records what recordAnyway could not.
+func (j *journal) catchUp() {
+	j.mu.Lock()
+	backlog := j.backlog
+	j.backlog = nil
+	j.mu.Unlock()
+	for _, e := range backlog {
+		j.recordAnyway(e.name, e.event)
 	}
 }
 

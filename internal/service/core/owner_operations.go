@@ -65,20 +65,26 @@ func (c *core) watchOperation(ctx context.Context, w api.Watch) (tool.Operation,
 }
 
 func (c *core) resolveOperation(ctx context.Context, r api.Resolution) (result tool.Operation, _ error) {
+	down := c.look(ctx).down()
+	gaveUp := false
 	err := c.commit(func(tx *change) error {
 		op, err := findOperation(tx.Tx, r.ID)
 		if err != nil {
 			return err
+		}
+		if r.Choice == operation.Retry && down && op.Status.Held() && op.Current().Kind == operation.Verify {
+			return fault.New(fault.RecoveryUnsafe, "the server has stopped, so there is nothing left to verify").
+				WithHint("choose roll-back or keep")
 		}
 		if err := op.Resolve(r.Choice, c.bootID, time.Now()); err != nil {
 			return err
 		}
 		tx.Operations().Put(op.ID, op)
 		tx.recordOwner("operation."+string(r.Choice), op.ID)
-		result = tool.OperationOf(op)
+		result, gaveUp = tool.OperationOf(op), r.Choice == operation.Keep && op.Ending() == operation.GaveUp
 		return nil
 	})
-	if err == nil && r.Choice == operation.Keep {
+	if err == nil && gaveUp {
 		err = c.closeGate(ctx, session.Owner, result.ID+" ended unverified")
 	}
 	return result, err

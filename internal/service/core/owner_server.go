@@ -91,7 +91,7 @@ func (c *core) ownerStart(ctx context.Context, repair bool) (rpc.None, error) {
 	if err := c.beginStart(ctx, repair); err != nil {
 		return rpc.None{}, err
 	}
-	if v := c.awaitReady(ctx, false); !v.Ready {
+	if v := c.awaitServing(ctx, false); !v.serving() {
 		return rpc.None{}, fault.New(fault.PreconditionUnavailable, "%s", v.unready()).WithHint("garctl server errors")
 	}
 	return rpc.None{}, nil
@@ -154,17 +154,12 @@ func (c *core) ownerStop(ctx context.Context, force bool) (rpc.None, error) {
 func (c *core) beginStop(ctx context.Context, force bool) error {
 	c.process.Lock()
 	defer c.process.Unlock()
-	err := c.commitAnyway(func(tx *change) error {
-		if err := unlocked(tx.Tx); fault.Is(err, fault.TargetBusy) {
-			return err
-		}
-		return want(tx, false)
-	})
-	if fault.Is(err, fault.TargetBusy) {
-		return err
-	}
-	// Stopping protects the world, so it goes ahead without journal or keeper.
-	err = errors.Join(err, c.closeGate(ctx, session.Owner, "the owner stopped the server"), tell(ctx, c.exec, api.ExecStop, api.OwnerMark))
+	// Stopping protects the world, so it goes ahead without journal or keeper,
+	// and in the middle of an operation.
+	_, err := c.ownerClose(ctx, rpc.None{})
+	err = errors.Join(err,
+		c.commitAnyway(func(tx *change) error { return want(tx, false) }),
+		tell(ctx, c.exec, api.ExecStop, api.OwnerMark))
 	if force {
 		return tell(ctx, c.exec, api.ExecKill, rpc.None{})
 	}

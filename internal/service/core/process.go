@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"gar/internal/api"
 	"gar/internal/clock"
@@ -71,23 +72,29 @@ func (c *core) ensureClosed(ctx context.Context, by string) error {
 	return err
 }
 
-// awaitReady waits until the server is ready or down, or the start times out.
+// awaitServing waits until the server is serving or down, or the start times out.
 // With restarts, it waits through a spell that the supervisor will end.
-func (c *core) awaitReady(ctx context.Context, restarts bool) (v vitals) {
+func (c *core) awaitServing(ctx context.Context, restarts bool) (v vitals) {
 	clock.Until(ctx, c.settings.Timeouts.Start.Duration, func() bool {
 		if v = c.look(ctx); v.down() && restarts {
 			state, err := c.state()
 			return err != nil || !state.Wanted || c.supervisor.has("start")
 		}
-		return v.Ready || v.down()
+		return v.serving() || v.down()
 	})
 	return v
 }
 
-// awaitExit waits until the server is down or the stop times out.
+// awaitExit waits until a server that has been asked to stop is down, or the
+// stop times out.
 func (c *core) awaitExit(ctx context.Context) (process observe.Process, err error) {
+	asked := time.Now()
 	clock.Until(ctx, c.settings.Timeouts.Stop.Duration, func() bool {
 		process, err = ask(ctx, c.host, api.HostProcess)
+		if process.State == observe.Running && process.StopMark != "" && time.Since(asked) > api.AskAgain {
+			asked = time.Now()
+			_ = tell(ctx, c.exec, api.ExecStop, process.StopMark) // its exit is what counts
+		}
 		return err == nil && process.State != observe.Running
 	})
 	return process, err

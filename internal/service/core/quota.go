@@ -87,6 +87,7 @@ func (t *tally) count(principal string, err error) error {
 }
 
 func (t *tally) flush(j *journal) {
+	j.catchUp()
 	t.mu.Lock()
 	counts := t.counts
 	t.counts = nil

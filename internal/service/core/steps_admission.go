@@ -20,7 +20,7 @@ const farewell = 2 * time.Second
 
 // clearOut warns and disconnects any players, and closes the gate.
 func (d *driver) clearOut(ctx context.Context) error {
-	if d.players(ctx) > 0 {
+	if d.players(ctx) != 0 {
 		if err := d.countDown(ctx); err != nil {
 			return err
 		}
@@ -52,9 +52,6 @@ func (d *driver) players(ctx context.Context) int {
 func (d *driver) countDown(ctx context.Context) error {
 	countdown := d.settings.Countdown.Duration
 	end := time.Now().Add(countdown)
-	if err := tell(ctx, d.exec, api.ExecSave, rpc.None{}); err != nil {
-		return err
-	}
 	var cancelled error
 	over := func() bool {
 		cancelled = d.store.View(func(tx *store.Tx) error {
@@ -67,6 +64,9 @@ func (d *driver) countDown(ctx context.Context) error {
 	}
 	for left := countdown; ; {
 		err := tell(ctx, d.exec, api.ExecWarn, int(left.Round(time.Second).Seconds()))
+		if err == nil && left == countdown {
+			err = tell(ctx, d.exec, api.ExecSave, rpc.None{})
+		}
 		if left /= 3; left < 3*time.Second {
 			left = 0
 		}

@@ -165,8 +165,9 @@ func (d *driver) verify(ctx context.Context) (operation.Outcome, error) {
 		return operation.Seen(run.Summary()), nil
 	case verdict.Fail:
 		return operation.Failed(operation.Other, unverified(report)), nil
+	default:
+		return operation.Failed(operation.EffectUnknown, unverified(report)), nil
 	}
-	return operation.Failed(operation.EffectUnknown, unverified(report)), nil
 }
 
 // judgeRun returns no run if the server did not get far enough to have one.

@@ -64,7 +64,7 @@ func (s *supervisor) current() (warnings []*fault.Error) {
 	return warnings
 }
 
-// due reports whether the server may be started now, and if so counts the attempt.
+// due reports whether the server may be started or stopped now, and if so counts the attempt.
 func (s *supervisor) due(now time.Time) bool {
 	since := now.Sub(s.lastStart)
 	if since < s.backoff {
@@ -84,12 +84,16 @@ func (c *core) tend(ctx context.Context) error {
 	c.process.Lock()
 	defer c.process.Unlock()
 	state, err := c.state()
-	if err != nil || state.Writer != "" || !state.Wanted {
+	if err != nil || state.Writer != "" {
 		return errors.Join(gateErr, err)
 	}
 	process, err := ask(ctx, c.host, api.HostProcess)
 	switch {
 	case err != nil:
+	case !state.Wanted: // an operation's way back may have started it
+		if process.State == observe.Running && c.supervisor.due(time.Now()) {
+			err = tell(ctx, c.exec, api.ExecStop, api.OwnerMark)
+		}
 	case process.State == observe.Running:
 		err = c.judge(ctx, process, state)
 	case process.StopMark == api.OwnerMark: // by way of gar-exec alone
@@ -156,6 +160,7 @@ func unverified(report verdict.Report) error {
 		return nil
 	case verdict.Fail:
 		return fault.New(fault.VerificationFailed, "%s", report.Summary())
+	default:
+		return fault.New(fault.VerificationInconclusive, "%s", report.Summary())
 	}
-	return fault.New(fault.VerificationInconclusive, "%s", report.Summary())
 }

@@ -29,6 +29,12 @@ func (v vitals) process() observe.Process { return v.Process.Process }
 // down reports whether the server is known not to run.
 func (v vitals) down() bool { return v.Process.OK() && v.Process.State != observe.Running }
 
+// serving reports whether the server could take players. Unlike being ready,
+// that needs no ping, which an owner can turn off.
+func (v vitals) serving() bool {
+	return v.Guard.State == observe.GuardReady && v.Process.StopMark == ""
+}
+
 // software returns what the running server calls itself, if that is known.
 func (v vitals) software() string {
 	if !v.Guard.OK() {
@@ -53,7 +59,7 @@ func (v vitals) unready() string {
 	case v.Process.StopMark != "":
 		return "the server has been asked to stop"
 	}
-	return "the server does not answer a ping"
+	return "the server does not answer a ping; it needs enable-status on and proxy-protocol off"
 }
 
 // from returns the provenance of an answer that source gave just now.
@@ -92,7 +98,7 @@ func (c *core) look(ctx context.Context) (v vitals) {
 	if v.Guard.State == observe.GuardReady {
 		v.Ping.Ping, err = ask(ctx, c.reader, api.ReadPing)
 		v.Ping.Provenance = from("ping", err)
-		v.Ready = err == nil && process.StopMark == ""
+		v.Ready = err == nil && v.serving()
 	}
 	return v
 }

@@ -169,7 +169,7 @@ func (t *terminal) outcome(op tool.Operation) {
 		t.say("Downtime was %s.", seconds(op.DowntimeMS))
 	}
 	if op.Status.Held() {
-		t.say("The gate stays closed until you choose, with: garctl operation resolve")
+		t.say("Nothing more happens until you choose, with: garctl operation resolve")
 		var rows table
 		for _, choice := range op.Choices {
 			rows.add("", choice, meanings[choice])

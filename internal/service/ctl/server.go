@@ -7,6 +7,7 @@ import (
 	"gar/internal/api"
 	"gar/internal/finding"
 	"gar/internal/plugin"
+	"gar/internal/rpc"
 	"gar/internal/tool"
 )
 
@@ -61,6 +62,10 @@ func (c serverStopCmd) Run(ctx context.Context, o *owner) error {
 	if down {
 		_, closeErr := api.KeeperClose.Call(ctx, o.keeper, api.ClosedByOwner)
 		_, stopErr := api.ExecStop.Call(ctx, o.exec, api.OwnerMark)
+		if c.Force {
+			_, err := api.ExecKill.Call(ctx, o.exec, rpc.None{})
+			return o.done(cmp.Or(err, closeErr), "The server has been killed.")
+		}
 		return o.done(cmp.Or(stopErr, closeErr), "The server has been asked to stop.")
 	}
 	_, err = call(ctx, o, api.ServerStop, c.Force)

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"time"
 
 	"gar/internal/api"
 	"gar/internal/appliance"
@@ -45,7 +44,7 @@ func Run(ctx context.Context) error {
 	mux := rpc.NewMux(appliance.CoreUID)
 	api.ExecStart.Handle(mux, alone(e, e.start))
 	api.ExecStop.Handle(mux.Also(appliance.OwnerUID), verb(e, e.stop))
-	api.ExecKill.Handle(mux, verb(e, func(ctx context.Context, _ rpc.None) error { return e.runtime.Kill(ctx) }))
+	api.ExecKill.Handle(mux.Also(appliance.OwnerUID), verb(e, func(ctx context.Context, _ rpc.None) error { return e.runtime.Kill(ctx) }))
 	api.ExecWarn.Handle(mux, verb(e, func(_ context.Context, seconds int) error {
 		return container.Command(fmt.Sprintf("minecraft:say The server restarts for maintenance in %d s.", seconds))
 	}))
@@ -67,13 +66,15 @@ func Shutdown(ctx context.Context) error {
 		return err
 	}
 	defer e.runtime.Close()
-	if err := e.stop(ctx, "shutdown"); err != nil {
-		return err
+	for ctx.Err() == nil {
+		if err := e.stop(ctx, "shutdown"); err != nil {
+			return err
+		}
+		if clock.Until(ctx, api.AskAgain, func() bool { return e.down(ctx) == nil }) {
+			return nil
+		}
 	}
-	if !clock.Until(ctx, time.Hour, func() bool { return e.down(ctx) == nil }) {
-		return errors.New("the server did not stop in time")
-	}
-	return nil
+	return errors.New("the server did not stop in time")
 }
 
 // alone makes f run by itself, and to its end even if the caller goes away.
@@ -130,17 +131,19 @@ func (e *executor) start(ctx context.Context, req api.Start) (strays []string, e
 }
 
 // stop marks the container before it asks, so that a run without a mark has
-// provably not been asked.
+// provably not been asked. The first mark stays.
 func (e *executor) stop(ctx context.Context, mark string) error {
 	if uid, _ := rpc.Peer(ctx); uid == appliance.OwnerUID {
 		mark = api.OwnerMark
 	}
 	p, err := e.runtime.Observe(ctx)
-	if err != nil || p.State != observe.Running || p.StopMark != "" {
+	if err != nil || p.State != observe.Running {
 		return err
 	}
-	if err := e.runtime.MarkStop(ctx, mark); err != nil {
-		return err
+	if p.StopMark == "" {
+		if err := e.runtime.MarkStop(ctx, mark); err != nil {
+			return err
+		}
 	}
-	return container.Command("stop")
+	return container.Command("minecraft:stop")
 }

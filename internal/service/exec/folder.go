@@ -15,6 +15,7 @@ import (
 	"gar/internal/appliance"
 	"gar/internal/btrfs"
 	"gar/internal/hostile"
+	"gar/internal/inert"
 )
 
 // updateDir is where Paper looks for jars to copy over the installed ones.
@@ -30,7 +31,6 @@ func install(serverJar string) error {
 		return errors.Join(
 			ignore(root.Mkdir(appliance.PluginsDir, 0o755), fs.ErrExist),
 			root.WriteFile("eula.txt", []byte("eula=true\n"), 0o644),
-			root.Chmod(".", 0o700),
 			giveToServer(root, ".", appliance.PluginsDir, "eula.txt"),
 		)
 	})
@@ -55,6 +55,10 @@ func place(req api.Place) error {
 
 func placeJars(dir, artifacts string, jars map[string]string) error {
 	return within(dir, func(root *os.Root) error {
+		// The server owns both directories, and may have locked the reader out.
+		if err := errors.Join(root.Chmod(".", 0o700), root.Chmod(appliance.PluginsDir, 0o755)); err != nil {
+			return err
+		}
 		for name, sum := range jars {
 			if err := isJarPath(name); err != nil {
 				return err
@@ -131,7 +135,7 @@ func prepare(dir string, jars []string, runID string) (strays []string, err erro
 			return err
 		}
 		for i, name := range strays {
-			aside := fmt.Sprintf("%s/%.100s.%s-%d.stray", appliance.PluginsDir, path.Base(name), runID, i)
+			aside := fmt.Sprintf("%s/%s.%s-%d.stray", appliance.PluginsDir, inert.Clip(path.Base(name), 100), runID, i)
 			if err := root.Rename(name, aside); err != nil {
 				return err
 			}

@@ -15,6 +15,7 @@ import (
 	"gar/internal/api"
 	"gar/internal/appliance"
 	"gar/internal/daemon"
+	"gar/internal/durable"
 	"gar/internal/fault"
 	"gar/internal/hostile"
 	"gar/internal/inert"
@@ -86,7 +87,7 @@ func (in intake) store(name string, accept func(io.ReaderAt, int64) error) (stri
 	if err := os.Rename(copied.Name(), filepath.Join(in.artifacts, file)); err != nil {
 		return "", err
 	}
-	return sum, syncDir(in.artifacts)
+	return sum, durable.SyncDir(in.artifacts)
 }
 
 func (in intake) open(name string) (*os.File, error) {
@@ -106,13 +107,4 @@ func (in intake) open(name string) (*os.File, error) {
 		return nil, fault.New(fault.InvalidRequest, "%q is larger than the limit of %d MiB", name, jar.MaxSize>>20)
 	}
 	return file, nil
-}
-
-func syncDir(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	return dir.Sync()
 }

@@ -6,7 +6,9 @@ package keeper
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"log/slog"
+	"os"
 	"sync"
 	"time"
 
@@ -14,6 +16,7 @@ import (
 	"gar/internal/appliance"
 	"gar/internal/clock"
 	"gar/internal/daemon"
+	"gar/internal/durable"
 	"gar/internal/fault"
 	"gar/internal/lease"
 	"gar/internal/rpc"
@@ -39,14 +42,16 @@ type kernel interface {
 type keeper struct {
 	bootID    string
 	handshake lease.Handshake
+	// latchFile exists from a close that the owner sent here until the owner's
+	// next order. gar-core may be down meanwhile, and the power may go.
+	latchFile string
 
 	// mu covers every change to the kernel and to the offer, so that none
 	// follows the end of the order that it was for.
-	mu          sync.Mutex
-	kernel      kernel
-	order       *order
-	reason      string // why there is no order
-	ownerClosed bool
+	mu     sync.Mutex
+	kernel kernel
+	order  *order
+	reason string // why there is no order
 }
 
 // An order is held until its context ends.
@@ -65,6 +70,7 @@ func Run(ctx context.Context) error {
 	}
 	k := &keeper{
 		bootID:    bootID,
+		latchFile: appliance.LatchFile,
 		kernel:    new(lease.Kernel),
 		handshake: lease.Handshake{OfferDir: appliance.LeaseDir, AckDir: appliance.GuardDir},
 	}
@@ -86,16 +92,22 @@ func Run(ctx context.Context) error {
 func (k *keeper) status(context.Context, rpc.None) (api.OrderStatus, error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	return api.OrderStatus{Held: k.order != nil, Reason: k.reason, OwnerClosed: k.ownerClosed}, nil
+	return api.OrderStatus{Held: k.order != nil, Reason: k.reason, OwnerClosed: k.latched()}, nil
 }
 
 func (k *keeper) close(ctx context.Context, reason string) (rpc.None, error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
+	err := k.closeLocked(reason)
 	if uid, _ := rpc.Peer(ctx); uid == appliance.OwnerUID {
-		k.ownerClosed = true
+		err = errors.Join(err, durable.WriteFile(k.latchFile, nil, 0o600))
 	}
-	return rpc.None{}, k.closeLocked(reason)
+	return rpc.None{}, err
+}
+
+func (k *keeper) latched() bool {
+	_, err := os.Lstat(k.latchFile)
+	return !errors.Is(err, fs.ErrNotExist)
 }
 
 func (k *keeper) closeLocked(reason string) error {
@@ -132,13 +144,21 @@ func (k *keeper) open(ctx context.Context, req api.Order) (rpc.None, error) {
 func (k *keeper) take(o *order) (bool, error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
+	if k.latched() {
+		if !o.ByOwner {
+			return false, errors.New(api.ClosedByOwner)
+		}
+		if err := os.Remove(k.latchFile); err != nil {
+			return false, err
+		}
+	}
 	if k.order != nil && k.order.RunID == o.RunID && k.order.expiry > clock.Monotonic() {
 		return false, nil
 	}
 	if err := k.closeLocked(""); err != nil {
 		return false, err
 	}
-	k.order, k.ownerClosed = o, false
+	k.order = o
 	return true, nil
 }
 

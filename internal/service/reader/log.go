@@ -60,6 +60,7 @@ func (l *log) observe(_ context.Context, run observe.Process) (observe.Log, erro
 		l.switchTo(nil)
 		l.run, l.scanner, l.skipped = run, new(serverlog.Scanner), false
 		l.scanner.Hide(knownSecrets(l.dir)...)
+		l.scanner.HidePlayers(knownPlayers(l.dir)...)
 	}
 	l.catchUp()
 	shutdown := l.scanner.Shutdown()
@@ -136,21 +137,24 @@ func (l *log) crashed() bool {
 
 var secretProperty = regexp.MustCompile(`(?m)^[\w.-]*(?:password|secret|token)[\w.-]*[ \t]*=(.+)$`)
 
-// knownSecrets returns the passwords in the server's settings and the names
-// of its players, which the log may mention without saying what they are.
-func knownSecrets(dir string) []string {
-	var secrets []string
-	properties, _ := hostile.ReadFile(dir, "server.properties", maxSettings)
+// knownSecrets returns the passwords in the server's settings.
+func knownSecrets(dir string) (secrets []string) {
+	properties, _ := hostile.ReadFile(dir, "server.properties", maxSettings) // a new server has none
 	for _, match := range secretProperty.FindAllSubmatch(properties, -1) {
 		secrets = append(secrets, strings.TrimSpace(string(match[1])))
 	}
+	return secrets
+}
+
+// knownPlayers returns the names of those who have played lately.
+func knownPlayers(dir string) (names []string) {
 	var players []struct {
 		Name string `json:"name"`
 	}
 	cache, _ := hostile.ReadFile(dir, "usercache.json", maxSettings)
-	_ = json.Unmarshal(cache, &players) // a new server has neither file
+	_ = json.Unmarshal(cache, &players) // a new server has none
 	for _, player := range players {
-		secrets = append(secrets, player.Name)
+		names = append(names, player.Name)
 	}
-	return secrets
+	return names
 }
