@@ -26,9 +26,9 @@ const (
 var layers = map[layer][]string{
 	meaning: {
 		"appliance", "fault", "inert", "finding", "plugin", "observe", "verdict", "session",
-		"intent", "operation", "gates", "settings", "tool", "passphrase",
+		"intent", "operation", "gates", "settings", "tool", "passphrase", "network",
 	},
-	outside:     {"store", "evidence", "container", "lease", "btrfs", "hostile", "durable", "clock", "rpc", "daemon", "api", "paper/*"},
+	outside:     {"store", "evidence", "container", "lease", "firewall", "topology", "policyfile", "btrfs", "hostile", "durable", "clock", "rpc", "daemon", "api", "paper/*"},
 	service:     {"service/*"},
 	workstation: {"lab", "demo"},
 }

@@ -138,7 +138,7 @@ func TestNothingIsSwappedWhileTheServerLives(t *testing.T) {
 func TestRevokingDuringTheCountdownDisturbsNobody(t *testing.T) {
 	b := boot(t, setup{tune: func(s *settings.Settings) { s.Countdown.Duration = 5 * time.Minute }})
 	p, pid := b.join(lab.ApplianceIPv4), b.pid()
-	b.eventually("one player", func() bool { return *call(b, tool.GetPlayers, tool.None{}).Count == 1 })
+	b.eventually("one player", func() bool { return b.players() == 1 })
 	i := b.propose("greeter", "1.1.0")
 	b.approve(i)
 	p.hears("restarts for maintenance")

@@ -286,18 +286,30 @@ type player struct {
 	t *testing.T
 }
 
-func (b *box) knock(address string) player {
+func (b *box) knockAs(address, name string) player {
 	b.t.Helper()
-	p, err := b.Join(b.ctx, address, "tester")
+	p, err := b.Join(b.ctx, address, name)
 	must(b.t, err)
 	return player{p, b.t}
 }
 
-func (b *box) join(address string) player {
+func (b *box) joinAs(address, name string) player {
 	b.t.Helper()
-	p := b.knock(address)
+	p := b.knockAs(address, name)
 	p.await("spawn")
 	return p
+}
+
+func (b *box) knock(address string) player { b.t.Helper(); return b.knockAs(address, "tester") }
+func (b *box) join(address string) player  { b.t.Helper(); return b.joinAs(address, "tester") }
+
+// players returns how many are online, or -1 if that is not known.
+func (b *box) players() int {
+	b.t.Helper()
+	if count := call(b, tool.GetPlayers, tool.None{}).Count; count != nil {
+		return *count
+	}
+	return -1
 }
 
 // turnedAway checks that a player is told of the maintenance and gets no further.
@@ -322,6 +334,13 @@ func (p player) hears(text string) {
 	for message := ""; !strings.Contains(message, text); {
 		message = p.await("message")
 	}
+}
+
+// says proves the connection, by hearing its own chat come back.
+func (p player) says(text string) {
+	p.t.Helper()
+	must(p.t, p.Do("chat "+text))
+	p.hears(text)
 }
 
 func (p player) ask(command, answer string) string {

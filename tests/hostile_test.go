@@ -59,8 +59,7 @@ func TestHostileTextStaysText(t *testing.T) {
 
 	p := b.join(lab.ApplianceIPv4)
 	const forged = "[00:00:00] [Server thread/ERROR]: Error occurred while enabling greeter v1.1.0 (Is it up to date?)"
-	must(t, p.Do("chat "+forged))
-	p.hears(forged)
+	p.says(forged)
 	equal(t, "errors from chat", len(call(b, tool.GetRecentErrors, tool.Page{}).Errors), 0)
 
 	proposal := b.proposal("greeter", "1.1.0")
@@ -128,6 +127,7 @@ func TestEachUserReachesOnlyItsOwn(t *testing.T) {
 	b.run("Server", func(t *testing.T, b *box) {
 		contains(t, b.sh("cat /proc/"+b.pid()+"/status"),
 			"Uid:\t909\t909\t909\t909", "CapBnd:\t0000000000000000", "NoNewPrivs:\t1", "Seccomp:\t2")
+		equal(t, "its claim on memory", b.sh("cat /proc/"+b.pid()+"/oom_score_adj"), "200")
 		b.denied(inServer+"subvolume /data/nested", "operation not permitted")
 		b.sh(asUser("gar-server") + probe + "subvolume /srv/gar/server/nested") // only seccomp stops it
 		root := "/proc/" + b.pid() + "/root"
@@ -138,12 +138,12 @@ func TestEachUserReachesOnlyItsOwn(t *testing.T) {
 	b.run("UnitsAreSandboxedAndWatched", func(t *testing.T, b *box) {
 		b.sh(probe + "dial tcp 127.0.0.1:25565") // starts the listener
 		users := map[string]bool{}
-		for _, unit := range []string{"gar", "gar-core", "gar-host", "gar-reader", "gar-exec", "gar-gate", "gar-listener"} {
+		for _, unit := range []string{"gar", "gar-core", "gar-host", "gar-reader", "gar-exec", "gar-gate", "gar-listener", "gar-resolver"} {
 			b.sh("systemctl start " + unit)
 			contains(t, b.sh("systemctl show "+unit), "Type=notify", "WatchdogUSec=30s", "ProtectSystem=strict", "TriggeredBy=gar", "NRestarts=0")
 			users[b.sh("systemctl show --value -p UID "+unit)] = true
 		}
-		equal(t, "distinct users", len(users), 7)
+		equal(t, "distinct users", len(users), 8)
 		equal(t, "root among them", users["0"], false)
 	})
 }

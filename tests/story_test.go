@@ -62,10 +62,7 @@ func (b *box) goodUpdate(attribution verdict.Attribution) {
 	b.runs("1.0.0", attribution)
 	p := b.join(lab.ApplianceIPv4)
 	p.ask("dig 2 63 0", "dug")
-	b.eventually("one player", func() bool {
-		count := call(b, tool.GetPlayers, tool.None{}).Count
-		return count != nil && *count == 1
-	})
+	b.eventually("one player", func() bool { return b.players() == 1 })
 
 	i := b.propose("greeter", "1.1.0")
 	equal(t, "status", i.Status, intent.AwaitingApproval)

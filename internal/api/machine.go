@@ -92,39 +92,6 @@ type Exchange struct {
 	UUID string `json:"uuid"`
 }
 
-// What the keeper does.
-const (
-	// KeeperOpen returns once the lease exists.
-	KeeperOpen rpc.Method[Order, rpc.None] = "/open"
-	// KeeperClose takes the reason, and returns once the lease is gone.
-	KeeperClose  rpc.Method[string, rpc.None]      = "/close"
-	KeeperStatus rpc.Method[rpc.None, OrderStatus] = "/status"
-)
-
-// ClosedByOwner is the reason that the owner's close gives the keeper.
-const ClosedByOwner = "the owner closed it"
-
-// An Order tells the keeper to admit players to one run of the server.
-type Order struct {
-	BootID  string `json:"boot_id"`
-	RunID   string `json:"run_id"`
-	LeaseMS int64  `json:"lease_ms"`
-	// WaitMS is how long GARGuard has for its first acknowledgement.
-	WaitMS int64 `json:"wait_ms"`
-	// ByOwner says that the owner gave it. No other order overrides the
-	// owner's own close.
-	ByOwner bool `json:"by_owner"`
-}
-
-// OrderStatus says whether the keeper holds an order, or why the last one ended.
-type OrderStatus struct {
-	Held   bool   `json:"held"`
-	Reason string `json:"reason"`
-	// OwnerClosed reports that, since the owner's last order, the owner has closed
-	// the gate without going through gar-core.
-	OwnerClosed bool `json:"owner_closed"`
-}
-
 // The inspection job takes the name of a file in the inbox, and stores the
 // file by its hash if it is what it should be.
 const (

@@ -1,10 +1,12 @@
 package api
 
 import (
+	"net/netip"
 	"time"
 
 	"gar/internal/fault"
 	"gar/internal/intent"
+	"gar/internal/network"
 	"gar/internal/operation"
 	"gar/internal/plugin"
 	"gar/internal/rpc"
@@ -36,8 +38,13 @@ const (
 	OperationWatch   rpc.Method[Watch, tool.Operation]      = "/operation/watch"
 	OperationResolve rpc.Method[Resolution, tool.Operation] = "/operation/resolve"
 
-	GateOpen  rpc.Method[rpc.None, rpc.None] = "/gate/open"
-	GateClose rpc.Method[rpc.None, rpc.None] = "/gate/close"
+	GateStatus    rpc.Method[rpc.None, Gate]     = "/gate/status"
+	GateOpen      rpc.Method[Open, Gate]         = "/gate/open"
+	GateConfigure rpc.Method[GateChange, Gate]   = "/gate/configure"
+	GateClose     rpc.Method[rpc.None, rpc.None] = "/gate/close"
+
+	EgressList rpc.Method[rpc.None, Egress]     = "/egress/list"
+	EgressEdit rpc.Method[EgressChange, Egress] = "/egress/change"
 
 	// ArtifactAdd takes the name of a file in the inbox.
 	ArtifactAdd  rpc.Method[string, plugin.Artifact]     = "/artifact/add"
@@ -64,6 +71,47 @@ type Status struct {
 	// Operation is the one that holds the lock, if any.
 	Operation *tool.Operation `json:"operation"`
 	Warnings  []*fault.Error  `json:"warnings"`
+}
+
+// Gate is admission as it is, with the owner's terms.
+type Gate struct {
+	tool.Admission
+	ClosesInMS int64          `json:"closes_in_ms,omitzero"`
+	Only       []netip.Prefix `json:"only"`
+	Ports      []network.Port `json:"ports"`
+	Reopen     network.Reopen `json:"reopen"`
+	Message    string         `json:"message"`
+	Warnings   []*fault.Error `json:"warnings"`
+}
+
+// Open gives the terms of an opening. The zero value is for everyone, for good.
+type Open struct {
+	ForMS int64          `json:"for_ms"`
+	Only  []netip.Prefix `json:"only"`
+}
+
+// A GateChange leaves alone what it does not mention.
+type GateChange struct {
+	Reopen      network.Reopen `json:"reopen"`
+	Message     *string        `json:"message"`
+	AddPorts    []network.Port `json:"add_ports"`
+	RemovePorts []network.Port `json:"remove_ports"`
+}
+
+// Egress is what the server may reach, and what it was refused.
+type Egress struct {
+	Allowed []network.Destination `json:"allowed"`
+	Public  bool                  `json:"public"`
+	Refused []network.Refusal     `json:"refused"`
+	// Complete is false if the latest refusals could not be collected.
+	Complete bool `json:"complete"`
+}
+
+// An EgressChange leaves alone what it does not mention.
+type EgressChange struct {
+	Allow  []network.Destination `json:"allow"`
+	Deny   []network.Destination `json:"deny"`
+	Public *bool                 `json:"public"`
 }
 
 // Issue asks for a new session.

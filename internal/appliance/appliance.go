@@ -14,6 +14,7 @@ const (
 	JobUID      = 907 // gar-job
 	OwnerUID    = 908 // garctl
 	ServerUID   = 909 // the game, and gar-host read
+	ResolverUID = 911 // gar-gate resolve
 )
 
 // Sockets, each named for who answers on it.
@@ -24,6 +25,8 @@ const (
 	ReaderSocket     = "/run/gar/reader.sock"
 	ExecSocket       = "/run/gar/exec.sock"
 	KeeperSocket     = "/run/gar/keeper.sock"
+	PermitSocket     = "/run/gar/permit.sock" // the keeper's, for the resolver
+	ResolverSocket   = "/run/gar/resolver.sock"
 	InspectSocket    = "/run/gar/inspect.sock"
 	ContainerdSocket = "/run/containerd/containerd.sock"
 )
@@ -71,13 +74,27 @@ const (
 	JavaRelease = 25
 )
 
+// The firewall.
+const (
+	Ruleset       = "/usr/lib/gar/gar.nft"
+	LoadedRuleset = "/run/gar-ruleset" // as nft listed it at boot
+	PolicyFile    = "/run/gar/policy/network.json"
+	ResolvConf    = "/usr/lib/gar/resolv.conf" // the server's
+)
+
 // Addresses.
 const (
+	LinkIPv4        = "198.51.100.1" // the appliance's end of the server's link
+	ServerIPv4      = "198.51.100.2"
+	ServerIPv6      = "fd00:6::2"
+	ResolverAddress = LinkIPv4 + ":53"
+	UpstreamDNS     = "127.0.0.53:53" // systemd-resolved
+
 	MCPAddress = "127.0.0.1:8787"
 	GamePort   = 25565
 	ServerPort = 25566
 	// ServerAddress is for the reader's ping, which needs no lease.
-	ServerAddress = "198.51.100.2:25566"
+	ServerAddress = ServerIPv4 + ":25566"
 	// RelayAddress is for the listener. It leads to the server only under a lease.
-	RelayAddress = "198.51.100.2:25565"
+	RelayAddress = ServerIPv4 + ":25565"
 )

@@ -20,10 +20,12 @@ func TestUnitsAgreeWithTheConstants(t *testing.T) {
 			f("u gar %d", FrontUID), f("u gar-core %d", CoreUID), f("u gar-host %d", HostUID),
 			f("u gar-exec %d", ExecUID), f("u gar-gate %d", KeeperUID), f("u gar-listener %d", ListenerUID),
 			f("u gar-job %d", JobUID), f("u gar-owner %d", OwnerUID), f("u gar-server %d", ServerUID),
+			f("u gar-resolver %d", ResolverUID),
 		},
 		"tmpfiles.conf": {
 			"d " + StateDir, "d " + CoreDir, SettingsFile, "d " + DataDir, "d " + PointsDir, "d " + ArtifactsDir,
 			"d " + InboxDir, "d " + OutboxDir, "d " + LeaseDir, "p " + ConsoleIn,
+			"d " + path.Dir(PolicyFile), "d " + path.Dir(LatchFile),
 		},
 		"gar.socket":           {"ListenStream=" + MCPAddress},
 		"gar-core.socket":      {"ListenStream=" + AgentSocket, "SocketGroup=gar"},
@@ -35,6 +37,12 @@ func TestUnitsAgreeWithTheConstants(t *testing.T) {
 		"gar-inspect.socket":   {"ListenStream=" + InspectSocket},
 		"gar-listener.socket":  {f("ListenStream=%d", GamePort)},
 		"gar-console.socket":   {"ListenFIFO=" + ConsoleOut},
+		"gar-permit.socket":    {"ListenStream=" + PermitSocket, "SocketGroup=gar-resolver"},
+		"gar-resolver.socket":  {"ListenStream=" + ResolverSocket},
+		"gar-dns.socket":       {"ListenDatagram=" + ResolverAddress},
+		"gar-resolver.service": {"User=gar-resolver"},
+		"gar-network.service":  {Ruleset, "StandardOutput=truncate:" + LoadedRuleset},
+		path.Base(ResolvConf):  {"nameserver " + LinkIPv4},
 		"gar.service":          {"User=gar"},
 		"gar-core.service":     {"User=gar-core"},
 		"gar-host.service":     {"User=gar-host"},
@@ -48,6 +56,7 @@ func TestUnitsAgreeWithTheConstants(t *testing.T) {
 		"link-server.ip":       {f("address add %s/30", server.Addr())},
 		"gar.nft": {
 			f("define reader = %d", ServerUID), f("define listener = %d", ListenerUID),
+			"define server4 = " + ServerIPv4, "define server6 = " + ServerIPv6, "define resolver = " + LinkIPv4,
 			"dnat ip to " + ServerAddress, f("$reader tcp dport %d", ServerPort),
 		},
 	} {

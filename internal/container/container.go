@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -30,6 +31,7 @@ const (
 
 	runLabel  = "gar.run"
 	bootLabel = "gar.boot"
+	heapLabel = "gar.heap"
 	stopLabel = "gar.stop"
 )
 
@@ -95,7 +97,7 @@ func (r *Runtime) Start(ctx context.Context, run Run) error {
 		client.WithImage(image),
 		client.WithSnapshotter(snapshotter),
 		client.WithNewSnapshot(containerID, image),
-		client.WithContainerLabels(map[string]string{runLabel: run.ID, bootLabel: r.bootID}),
+		client.WithContainerLabels(map[string]string{runLabel: run.ID, bootLabel: r.bootID, heapLabel: strconv.Itoa(run.HeapPercent)}),
 		client.WithNewSpec(run.spec(r.bootID)...),
 	)
 	if err != nil {

@@ -57,6 +57,7 @@ func (run Run) mounts() []specs.Mount {
 		// Plugins unpack native libraries here, so it must be executable.
 		{Type: "tmpfs", Source: "tmpfs", Destination: "/tmp", Options: []string{"nosuid", "nodev", "exec", "mode=1777", "size=1g"}},
 		bind(appliance.GuardJar, appliance.GuardMount, "ro"),
+		bind(appliance.ResolvConf, "/etc/resolv.conf", "ro"),
 		bind(appliance.LeaseDir, appliance.LeaseDir, "ro"),
 		bind(appliance.GuardDir, appliance.GuardDir, "rw"),
 		inFolder(".", "rw"),

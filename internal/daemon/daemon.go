@@ -58,6 +58,8 @@ type Sockets map[string]func(context.Context, net.Listener) error
 // A Service is the running part of a daemon.
 type Service struct {
 	Sockets Sockets
+	// Datagrams, if set, serves the datagram socket.
+	Datagrams func(context.Context, net.PacketConn) error
 	// Work, if set, runs beside the sockets.
 	Work func(context.Context) error
 	// Probe, if set, is called before each sign of life. It should take the
@@ -67,26 +69,43 @@ type Service struct {
 
 // Run serves until ctx ends or a part of s fails.
 func (s Service) Run(ctx context.Context) error {
-	listeners, err := activation.ListenersWithNames()
-	if err != nil {
-		return err
-	}
+	files := activation.Files(true)
 	for name := range s.Sockets {
-		if len(listeners[name]) == 0 {
+		if !slices.ContainsFunc(files, func(f *os.File) bool { return f.Name() == name }) {
 			return fmt.Errorf("systemd passed no socket named %q: this program runs only as a unit", name)
 		}
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	for name, serve := range s.Sockets {
-		for _, l := range listeners[name] {
-			group.Go(func() error { return serve(ctx, l) })
-		}
+	for _, file := range files {
+		group.Go(func() error { return s.serve(ctx, file) })
 	}
 	if s.Work != nil {
 		group.Go(func() error { return s.Work(ctx) })
 	}
 	group.Go(func() error { return keepAlive(ctx, s.Probe) })
 	return group.Wait()
+}
+
+func (s Service) serve(ctx context.Context, socket *os.File) error {
+	defer socket.Close()
+	kind, err := syscall.GetsockoptInt(int(socket.Fd()), syscall.SOL_SOCKET, syscall.SO_TYPE)
+	switch serve := s.Sockets[socket.Name()]; {
+	case err != nil:
+		return err
+	case kind == syscall.SOCK_DGRAM && s.Datagrams != nil:
+		conn, err := net.FilePacketConn(socket)
+		if err != nil {
+			return err
+		}
+		return s.Datagrams(ctx, conn)
+	case serve != nil:
+		l, err := net.FileListener(socket)
+		if err != nil {
+			return err
+		}
+		return serve(ctx, l)
+	}
+	return fmt.Errorf("systemd passed an unknown socket, %q", socket.Name())
 }
 
 // RunOnce serves the one connection for which systemd started this process.

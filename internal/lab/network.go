@@ -43,19 +43,51 @@ func (l *Lab) PlayerCommand(ctx context.Context, argv ...string) *exec.Cmd {
 
 // Dial connects from the lab's LAN. The address must be numeric.
 func (l *Lab) Dial(ctx context.Context, network, address string) (conn net.Conn, err error) {
-	lan, err := netns.GetFromPath(l.lanNamespace())
-	if err != nil {
-		return nil, fmt.Errorf("enter the LAN of lab %s: %w", l.name, err)
-	}
-	defer lan.Close()
-	err = onSpareThread(func() error {
-		if err := netns.Set(lan); err != nil {
-			return err
-		}
+	err = l.OnLAN(func() error {
 		conn, err = new(net.Dialer).DialContext(ctx, network, address)
 		return err
 	})
 	return conn, err
+}
+
+// OnLAN calls f on a thread in the lab's LAN. The sockets that f itself makes
+// stay there; those of goroutines that it starts are not.
+func (l *Lab) OnLAN(f func() error) error {
+	lan, err := netns.GetFromPath(l.lanNamespace())
+	if err != nil {
+		return fmt.Errorf("enter the LAN of lab %s: %w", l.name, err)
+	}
+	defer lan.Close()
+	return onSpareThread(func() error {
+		if err := netns.Set(lan); err != nil {
+			return err
+		}
+		return f()
+	})
+}
+
+// ShareLoopback relays a loopback address of the LAN to the same address in
+// the appliance, until ctx ends or the appliance reboots. A client on the LAN
+// can then play a local one.
+func (l *Lab) ShareLoopback(ctx context.Context, address string) error {
+	conn, err := new(net.Dialer).DialContext(ctx, "unix", l.path(controlSocket))
+	if err != nil {
+		return err
+	}
+	context.AfterFunc(ctx, func() { _ = conn.Close() })
+	guest, err := newClient(conn)
+	if err != nil {
+		return err
+	}
+	return l.OnLAN(func() error {
+		ln, err := net.Listen("tcp", address)
+		if err != nil {
+			return err
+		}
+		context.AfterFunc(ctx, func() { _ = ln.Close() })
+		go serve(ln, func(conn net.Conn) { relay(conn, func() (net.Conn, error) { return guest.Dial("tcp", address) }) })
+		return nil
+	})
 }
 
 func (l *Lab) lanNamespace() string { return fmt.Sprintf("/proc/%d/ns/net", l.rec.Supervisor) }

@@ -11,7 +11,7 @@ func Settings(vm bool) settings.Settings {
 	s := settings.Default()
 	if vm && !HardwareVirtualisation() {
 		t := &s.Timeouts
-		for _, timeout := range []*settings.Duration{&t.Start, &t.Stop, &t.Drain, &t.Call, &t.Fresh} {
+		for _, timeout := range []*settings.Duration{&t.Start, &t.Stop, &t.Drain, &t.Call, &t.Fresh, &s.Audit} {
 			timeout.Duration *= slowdown
 		}
 	}

@@ -1,3 +1,5 @@
+// Package lease is the exchange of files by which GARGuard agrees to each
+// renewal of the admission lease.
 package lease
 
 import (

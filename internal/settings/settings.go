@@ -39,6 +39,11 @@ type Settings struct {
 	// Settle is how long a changed server must stay good before it passes.
 	Settle Duration `toml:"settle"`
 	Lease  Duration `toml:"lease"`
+	// Audit is how often the topology is proved again.
+	Audit Duration `toml:"audit"`
+	// Retry is how long a server that fails verification is restarted, when
+	// the gate may reopen by itself.
+	Retry Duration `toml:"retry"`
 	// HeapPercent is the share of the machine's memory that the heap may take.
 	HeapPercent int `toml:"heap_percent"`
 	// MinFreeMiB is the room that a change must leave on the data volume.
@@ -74,6 +79,8 @@ func Default() Settings {
 		Countdown:   Duration{30 * time.Second},
 		Settle:      Duration{5 * time.Second},
 		Lease:       Duration{MaxLease},
+		Audit:       Duration{5 * time.Second},
+		Retry:       Duration{30 * time.Minute},
 		HeapPercent: 65,
 		MinFreeMiB:  512,
 		Timeouts: Timeouts{
@@ -116,8 +123,8 @@ func (s Settings) validate() error {
 		return fmt.Errorf("format is %d, and this release reads format %d", s.Format, Format)
 	case s.Lease.Duration < 2*time.Second || s.Lease.Duration > MaxLease:
 		return fmt.Errorf("lease must be between 2s and %v", MaxLease)
-	case s.Countdown.Duration < 0 || s.Settle.Duration < 0:
-		return errors.New("countdown and settle cannot be negative")
+	case min(s.Countdown.Duration, s.Settle.Duration, s.Audit.Duration, s.Retry.Duration) < 0:
+		return errors.New("countdown, settle, audit and retry cannot be negative")
 	case s.HeapPercent < 1 || s.HeapPercent > 90:
 		return errors.New("heap_percent must be between 1 and 90")
 	case min(t.Start.Duration, t.Stop.Duration, t.Drain.Duration, t.Call.Duration, t.Fresh.Duration) <= 0:

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"gar/internal/intent"
+	"gar/internal/network"
 	"gar/internal/operation"
 	"gar/internal/passphrase"
 	"gar/internal/plugin"
@@ -25,9 +26,9 @@ type State struct {
 	// Writer is the operation that holds the one lock, if any.
 	Writer string `json:"writer"`
 	// Wanted says whether the owner wants the server running.
-	Wanted bool `json:"wanted"`
-	// Latched is the owner's close, which only the owner's open clears.
-	Latched bool `json:"latched"`
+	Wanted  bool           `json:"wanted"`
+	Gate    network.Gate   `json:"gate"`
+	Network network.Policy `json:"network"`
 	// Baseline is the last run that passed verification.
 	Baseline verdict.Baseline `json:"baseline"`
 	// StartMS and DowntimeMS are what the last start and the last successful
@@ -60,6 +61,17 @@ func (tx *Tx) State() State {
 
 // SetState replaces the appliance's state.
 func (tx *Tx) SetState(state State) { Table[State]{tx, "state"}.Put(only, state) }
+
+// Refusals returns what the server was not allowed to reach, newest first.
+func (tx *Tx) Refusals() []network.Refusal {
+	refusals, _ := Table[[]network.Refusal]{tx, "refusals"}.Get(only)
+	return refusals
+}
+
+// SetRefusals replaces them.
+func (tx *Tx) SetRefusals(refusals []network.Refusal) {
+	Table[[]network.Refusal]{tx, "refusals"}.Put(only, refusals)
+}
 
 // Sessions holds every session ever issued.
 func (tx *Tx) Sessions() Table[session.Session] { return Table[session.Session]{tx, "sessions"} }

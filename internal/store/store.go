@@ -15,6 +15,7 @@ import (
 
 	"gar/internal/durable"
 	"gar/internal/fault"
+	"gar/internal/network"
 )
 
 // Format is the version of the database's layout.
@@ -64,7 +65,11 @@ func create(path string) error {
 	}
 	err = s.Update(func(tx *Tx) error {
 		tx.format().Put(only, Format)
-		tx.SetState(State{Enrollment: "gar-" + strings.ToLower(rand.Text())})
+		tx.SetState(State{
+			Enrollment: "gar-" + strings.ToLower(rand.Text()),
+			Gate:       network.Gate{Latch: "the owner has not opened it yet", Reopen: network.Manual},
+			Network:    network.Default(),
+		})
 		return nil
 	})
 	if err := errors.Join(err, s.Close()); err != nil {

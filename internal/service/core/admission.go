@@ -1,14 +1,13 @@
 package core
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"time"
 
 	"gar/internal/api"
+	"gar/internal/clock"
 	"gar/internal/evidence"
-	"gar/internal/fault"
-	"gar/internal/observe"
-	"gar/internal/rpc"
 	"gar/internal/session"
 	"gar/internal/store"
 	"gar/internal/tool"
@@ -18,8 +17,10 @@ func (c *core) observeAdmission(ctx context.Context) tool.Admission {
 	lease, err := ask(ctx, c.host, api.HostLease)
 	admission := tool.Admission{Provenance: from("nftables", err), Lease: lease}
 	if err == nil && !lease.Open {
-		order, _ := ask(ctx, c.keeper, api.KeeperStatus) // the reason is only a courtesy
-		admission.Reason = order.Reason
+		// The reason is only a courtesy, so neither error matters.
+		state, _ := c.state()
+		order, _ := ask(ctx, c.keeper, api.KeeperStatus)
+		admission.Reason = cmp.Or(state.Gate.Bars(c.bootID, clock.Monotonic()), order.Reason)
 	}
 	return admission
 }
@@ -33,70 +34,79 @@ func (c *core) closeGate(ctx context.Context, by, reason string) error {
 	return err
 }
 
-// openGate admits players to one run of the server. The caller holds
-// c.admission, and has seen the latch clear.
-func (c *core) openGate(ctx context.Context, by string, run observe.Process) error {
+// latch keeps the gate closed until the owner opens it. The caller holds
+// c.admission.
+func (c *core) latch(ctx context.Context, by, reason string) error {
+	closeErr := c.closeGate(ctx, by, reason)
+	return cmp.Or(closeErr, c.commitAnyway(func(tx *change) error {
+		tx.edit(func(s *store.State) { s.Gate.Latch = reason })
+		return nil
+	}))
+}
+
+// openGate admits players to one run of the server, on the owner's standing
+// terms, once the topology is proved. The caller holds c.admission, and has
+// seen that nothing bars it.
+func (c *core) openGate(ctx context.Context, by, runID string) error {
 	defer c.announce()
-	if err := c.record("gate", decided(evidence.Event{AgentID: by, Action: "open", ResourceID: run.RunID}, nil)); err != nil {
+	if err := c.audit(ctx); err != nil {
 		return err
 	}
-	return tell(ctx, c.keeper, api.KeeperOpen, api.Order{
-		BootID: c.bootID, RunID: run.RunID, ByOwner: by == session.Owner,
-		LeaseMS: c.settings.Lease.Milliseconds(), WaitMS: c.settings.Timeouts.Drain.Milliseconds(),
-	})
-}
-
-// latched reports whether the owner has closed the gate. It first takes over
-// a close that went straight to the keeper. The caller holds c.admission.
-func (c *core) latched(order api.OrderStatus) (bool, error) {
 	state, err := c.state()
-	if err != nil || state.Latched || !order.OwnerClosed {
-		return state.Latched, err
-	}
-	return true, c.commitAnyway(func(tx *change) error {
-		tx.edit(func(s *store.State) { s.Latched = true })
-		tx.record("gate", decided(evidence.Event{AgentID: session.Owner, Action: "close", ResourceID: order.Reason}, nil))
-		return nil
-	})
-}
-
-func (c *core) ownerOpen(ctx context.Context, _ rpc.None) (rpc.None, error) {
-	if err := c.store.View(unlocked); err != nil {
-		return rpc.None{}, err
-	}
-	closes := c.ownerCloses.Load()
-	v := c.awaitServing(ctx, true)
-	if !v.serving() {
-		return rpc.None{}, fault.New(fault.PreconditionUnavailable, "%s", v.unready()).WithHint("garctl server start")
-	}
-
-	c.admission.Lock()
-	defer c.admission.Unlock()
-	err := c.commit(func(tx *change) error {
-		if c.ownerCloses.Load() != closes {
-			return fault.New(fault.ExternalIntervention, "the gate was closed while the server was starting")
-		}
-		tx.edit(func(s *store.State) { s.Latched = false })
-		return unlocked(tx.Tx)
-	})
 	if err != nil {
-		return rpc.None{}, err
+		return err
 	}
-	return rpc.None{}, c.openGate(ctx, session.Owner, v.process())
+	order := api.Order{
+		BootID: c.bootID, RunID: runID, ByOwner: by == session.Owner,
+		LeaseMS: c.settings.Lease.Milliseconds(), WaitMS: c.settings.Timeouts.Drain.Milliseconds(),
+	}
+	if until := state.Gate.Until; until != nil {
+		order.UntilNS = until.NS
+	}
+	if err := c.record("gate", decided(evidence.Event{AgentID: by, Action: "open", ResourceID: runID}, nil)); err != nil {
+		return err
+	}
+	return tell(ctx, c.keeper, api.KeeperOpen, order)
 }
 
-// ownerClose closes twice: at once, which also ends an opening that waits for
-// GARGuard, and again when the latch keeps any other from following.
-func (c *core) ownerClose(ctx context.Context, _ rpc.None) (rpc.None, error) {
-	ctx = context.WithoutCancel(ctx)
-	c.ownerCloses.Add(1)
-	_ = tell(ctx, c.keeper, api.KeeperClose, api.ClosedByOwner)
+// barred returns why the owner's wish keeps the gate closed, or "". It first
+// takes over a close that went straight to the keeper. The caller holds
+// c.admission.
+func (c *core) barred(ctx context.Context) (why string, order api.OrderStatus, err error) {
+	if order, err = ask(ctx, c.keeper, api.KeeperStatus); err != nil {
+		return "", order, err
+	}
+	state, err := c.state()
+	if err == nil && order.OwnerClosed && state.Gate.Latch == "" {
+		return api.ClosedByOwner, order, c.latch(ctx, session.Owner, api.ClosedByOwner)
+	}
+	return state.Gate.Bars(c.bootID, clock.Monotonic()), order, err
+}
 
-	c.admission.Lock()
-	defer c.admission.Unlock()
-	err := c.commitAnyway(func(tx *change) error {
-		tx.edit(func(s *store.State) { s.Latched = true })
-		return nil
-	})
-	return rpc.None{}, errors.Join(err, c.closeGate(ctx, session.Owner, api.ClosedByOwner))
+// watch looks after the gate and the firewall until ctx ends, whatever the
+// server or an operation is doing.
+func (c *core) watch(ctx context.Context) {
+	var (
+		admitting          bool
+		audited, collected time.Time
+	)
+	for first := true; first || clock.Sleep(ctx, tick) == nil; first = false {
+		c.admission.Lock()
+		if _, order, err := c.barred(ctx); err == nil {
+			if admitting && !order.Held {
+				c.recordAnyway("gate", evidence.Event{AgentID: itself, Action: "closed", Decision: "observed", ResourceID: order.Reason})
+			}
+			admitting = order.Held
+		}
+		if time.Since(audited) >= c.settings.Audit.Duration {
+			audited = time.Now()
+			c.patrol(ctx, admitting)
+		}
+		c.admission.Unlock()
+
+		if time.Since(collected) >= collectEvery {
+			collected = time.Now()
+			_ = c.collectRefusals(ctx) // they keep until the next time
+		}
+	}
 }

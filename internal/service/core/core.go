@@ -22,6 +22,8 @@ import (
 	"gar/internal/fault"
 	"gar/internal/gates"
 	"gar/internal/intent"
+	"gar/internal/plugin"
+	"gar/internal/policyfile"
 	"gar/internal/rpc"
 	"gar/internal/settings"
 	"gar/internal/store"
@@ -36,14 +38,17 @@ type core struct {
 	shipped  gates.Tuple
 	*journal
 
-	host, reader, exec, keeper, inspector rpc.Client
+	host, reader, exec, keeper, resolver, inspector rpc.Client
+	policyFile                                      policyfile.File
 
 	// process is held from deciding to start or stop the server outside an
 	// operation until gar-exec has been told.
 	process sync.Mutex
-	// admission is held from reading the owner's latch until the keeper has
-	// been told.
+	// admission is held from reading the owner's wishes until the keeper has
+	// been told. It is taken after process, and guards the next two.
 	admission sync.Mutex
+	published bool      // the policy file and the firewall are as the journal has it
+	owed      api.Apply // what else the next publish must do
 	// ownerCloses lets an opening that has waited see a close that came meanwhile.
 	ownerCloses atomic.Uint64
 
@@ -51,12 +56,13 @@ type core struct {
 	quotas     quotas
 	refusals   tally
 	supervisor supervisor
+	warnings   warnings
 	recent     recentVitals
 }
 
 // Run serves agents and the owner until ctx ends.
 func Run(ctx context.Context) (err error) {
-	c := new(core)
+	c := &core{policyFile: appliance.PolicyFile}
 	if c.settings, err = readSettings(appliance.SettingsFile); err != nil {
 		return err
 	}
@@ -68,6 +74,7 @@ func Run(ctx context.Context) (err error) {
 	c.reader = rpc.NewClient("gar-reader", appliance.ReaderSocket, timeout)
 	c.exec = rpc.NewClient("gar-exec", appliance.ExecSocket, timeout)
 	c.keeper = rpc.NewClient("gar-gate", appliance.KeeperSocket, timeout)
+	c.resolver = rpc.NewClient("gar-resolver", appliance.ResolverSocket, timeout)
 	c.inspector = rpc.NewClient("gar-job", appliance.InspectSocket, timeout)
 	if c.shipped, err = api.HostShipped.Call(ctx, c.host, rpc.None{}); err != nil {
 		return err
@@ -103,7 +110,10 @@ func readSettings(path string) (settings.Settings, error) {
 // work drives the operation that holds the lock, and looks after the server
 // when none does. One goroutine does both, so they never act at once.
 func (c *core) work(ctx context.Context) error {
-	go c.refusals.flushOften(ctx, c.journal)
+	var background sync.WaitGroup
+	defer background.Wait()
+	background.Go(func() { c.refusals.flushOften(ctx, c.journal) })
+	background.Go(func() { c.watch(ctx) })
 	for ctx.Err() == nil {
 		changed := c.changed()
 		state, err := c.state()
@@ -130,6 +140,20 @@ func (c *core) target(state store.State) intent.Target {
 	tuple := c.shipped
 	tuple.ServerJar = state.Deployment.Server.SHA256
 	return intent.Target{Enrollment: state.Enrollment, Generation: state.Deployment.Generation, Tuple: tuple}
+}
+
+// deployed returns what is in the folder now, which during an operation is
+// ahead of the journal's deployment.
+func (c *core) deployed() (d plugin.Deployment, _ error) {
+	err := c.store.View(func(tx *store.Tx) error {
+		state := tx.State()
+		d = state.Deployment
+		if op, found := tx.Operations().Get(state.Writer); found {
+			d = op.Deployed(op.Folder())
+		}
+		return nil
+	})
+	return d, err
 }
 
 // installed returns nil if the appliance has a server.

@@ -21,6 +21,7 @@ import (
 	"gar/internal/observe"
 	"gar/internal/operation"
 	"gar/internal/plugin"
+	"gar/internal/policyfile"
 	"gar/internal/rpc"
 	"gar/internal/session"
 	"gar/internal/settings"
@@ -60,8 +61,9 @@ func newRig(t *testing.T) *rig {
 	r.must(err)
 	t.Cleanup(func() { _ = j.close() })
 	r.core = &core{settings: settings.Default(), bootID: "boot", journal: j, host: r.peers, reader: r.peers, exec: r.peers, keeper: r.peers}
+	r.policyFile = policyfile.File(filepath.Join(dir, "policy"))
 	r.must(r.commit(func(tx *change) error {
-		tx.edit(func(s *store.State) { s.Deployment = deployed })
+		tx.edit(func(s *store.State) { s.Deployment, s.Gate.Latch = deployed, "" })
 		for _, a := range []plugin.Artifact{homes1, homes2, shop} {
 			tx.Artifacts().Put(a.ID(), a)
 		}

@@ -237,7 +237,7 @@ func (d *driver) finalize(ctx context.Context) (operation.Outcome, error) {
 			if ending := op.Ending(); ending == operation.Succeeded {
 				s.Wanted, s.DowntimeMS = s.Wanted || !op.WasRunning, op.Downtime().Milliseconds()
 			} else if ending == operation.GaveUp {
-				s.Wanted, s.Latched = process.State == observe.Running, true
+				s.Wanted, s.Gate.Latch = process.State == observe.Running, op.ID+" ended unverified"
 			}
 		})
 		d.sweep(tx, time.Now())

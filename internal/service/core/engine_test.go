@@ -82,6 +82,8 @@ func TestReleasePutsAdmissionBackAsTheOwnerHadIt(t *testing.T) {
 		var open atomic.Bool
 		answer(r.mux, api.KeeperStatus, api.OrderStatus{OwnerClosed: c.closedAtKeeper})
 		answer(r.mux, api.KeeperClose, rpc.None{})
+		answer(r.mux, api.KeeperApply, rpc.None{})
+		answer(r.mux, api.HostAudit, api.Drift{})
 		api.KeeperOpen.Handle(r.mux, func(_ context.Context, o api.Order) (rpc.None, error) {
 			open.Store(o.RunID == "verified" && o.BootID == "boot")
 			return rpc.None{}, nil
@@ -95,8 +97,8 @@ func TestReleasePutsAdmissionBackAsTheOwnerHadIt(t *testing.T) {
 		}
 		r.must(d.step(t.Context()))
 		state, err := r.state()
-		if got := d.op.Steps[0].Detail; err != nil || got != want || state.Latched != (c.latched || c.closedAtKeeper) {
-			t.Errorf("%+v: %q, latched %t, %v", c, got, state.Latched, err)
+		if got := d.op.Steps[0].Detail; err != nil || got != want || (state.Gate.Latch != "") != (c.latched || c.closedAtKeeper) {
+			t.Errorf("%+v: %q, latch %q, %v", c, got, state.Gate.Latch, err)
 		}
 	}
 }

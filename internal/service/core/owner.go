@@ -71,6 +71,10 @@ func (c *core) ownerMux() rpc.Mux {
 	own(c, mux, api.OperationList, c.listOperations)
 	own(c, mux, api.OperationWatch, c.watchOperation)
 	own(c, mux, api.OperationResolve, c.resolveOperation)
+	own(c, mux, api.GateStatus, c.gateStatus)
+	own(c, mux, api.GateConfigure, c.configureGate)
+	own(c, mux, api.EgressList, c.egress)
+	own(c, mux, api.EgressEdit, c.changeEgress)
 	own(c, mux, api.GateOpen, c.ownerOpen)
 	own(c, mux, api.GateClose, c.ownerClose)
 	own(c, mux, api.ArtifactAdd, c.addArtifact)
@@ -136,7 +140,7 @@ func (c *core) login(ctx context.Context, phrase string) (string, error) {
 
 func (c *core) status(ctx context.Context, _ rpc.None) (api.Status, error) {
 	v := c.health(ctx)
-	status := api.Status{Health: v.Health, Software: v.software(), Players: v.players(), Warnings: c.supervisor.current()}
+	status := api.Status{Health: v.Health, Software: v.software(), Players: v.players(), Warnings: c.warnings.all()}
 	err := c.store.View(func(tx *store.Tx) error {
 		state := tx.State()
 		d := state.Deployment

@@ -152,11 +152,11 @@ func (c *core) ownerStop(ctx context.Context, force bool) (rpc.None, error) {
 }
 
 func (c *core) beginStop(ctx context.Context, force bool) error {
-	c.process.Lock()
-	defer c.process.Unlock()
 	// Stopping protects the world, so it goes ahead without journal or keeper,
 	// and in the middle of an operation.
 	_, err := c.ownerClose(ctx, rpc.None{})
+	c.process.Lock()
+	defer c.process.Unlock()
 	err = errors.Join(err,
 		c.commitAnyway(func(tx *change) error { return want(tx, false) }),
 		tell(ctx, c.exec, api.ExecStop, api.OwnerMark))

@@ -35,8 +35,14 @@ func want(tx *change, running bool) error {
 // start starts d, closed. It refuses a folder that is not as the journal has it.
 func (c *core) start(ctx context.Context, by, runID string, d plugin.Deployment) (err error) {
 	defer c.announce()
-	defer func() { c.supervisor.warn("start", err) }()
+	defer func() { c.warnings.set("start", err) }()
 	if err := c.ensureClosed(ctx, by); err != nil {
+		return err
+	}
+	c.admission.Lock()
+	err = c.ensurePublished(ctx) // plugins connect as they start
+	c.admission.Unlock()
+	if err != nil {
 		return err
 	}
 	if err := c.holds(ctx, d); err != nil {
@@ -52,7 +58,7 @@ func (c *core) start(ctx context.Context, by, runID string, d plugin.Deployment)
 	if len(strays) > 0 {
 		names := inert.Clip(strings.Join(strays, ", "), 300)
 		c.recordAnyway("server", evidence.Event{AgentID: by, Action: "set aside", Decision: "observed", ResourceID: names})
-		c.supervisor.warn("strays", fault.New(fault.ExternalIntervention, "set aside as *.stray, since nobody approved them: %s", names))
+		c.warnings.set("strays", fault.New(fault.ExternalIntervention, "set aside as *.stray, since nobody approved them: %s", names))
 	}
 	return err
 }
@@ -63,7 +69,7 @@ func (c *core) ensureClosed(ctx context.Context, by string) error {
 	if err != nil || !lease.Open {
 		return err
 	}
-	if err := c.closeGate(ctx, by, "the server was down"); err != nil {
+	if err := c.closeGate(ctx, by, "the server went down"); err != nil {
 		return err
 	}
 	if lease, err = ask(ctx, c.host, api.HostLease); err == nil && lease.Open {
@@ -78,7 +84,7 @@ func (c *core) awaitServing(ctx context.Context, restarts bool) (v vitals) {
 	clock.Until(ctx, c.settings.Timeouts.Start.Duration, func() bool {
 		if v = c.look(ctx); v.down() && restarts {
 			state, err := c.state()
-			return err != nil || !state.Wanted || c.supervisor.has("start")
+			return err != nil || !state.Wanted || c.warnings.has("start")
 		}
 		return v.serving() || v.down()
 	})

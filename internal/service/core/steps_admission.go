@@ -9,7 +9,6 @@ import (
 	"gar/internal/api"
 	"gar/internal/clock"
 	"gar/internal/fault"
-	"gar/internal/observe"
 	"gar/internal/operation"
 	"gar/internal/rpc"
 	"gar/internal/store"
@@ -99,14 +98,10 @@ func (d *driver) seeEmpty(ctx context.Context) (operation.Outcome, error) {
 // stayClosed returns why the gate should stay closed, or "" if the owner had
 // it open. The caller holds d.admission.
 func (d *driver) stayClosed(ctx context.Context) (string, error) {
-	order, err := ask(ctx, d.keeper, api.KeeperStatus)
-	if err != nil {
-		return "", err
-	}
-	latched, err := d.latched(order)
+	why, _, err := d.barred(ctx)
 	switch {
-	case latched:
-		return api.ClosedByOwner, err
+	case why != "":
+		return why, err
 	case !d.op.WasOpen:
 		return "it was closed before", err
 	case d.op.BootID != d.bootID:
@@ -123,7 +118,7 @@ func (d *driver) release(ctx context.Context) error {
 	if why, err := d.stayClosed(ctx); why != "" || err != nil {
 		return err
 	}
-	return d.openGate(ctx, itself, observe.Process{RunID: d.op.RunID})
+	return d.openGate(ctx, itself, d.op.RunID)
 }
 
 func (d *driver) seeReleased(ctx context.Context) (operation.Outcome, error) {

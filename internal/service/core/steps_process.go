@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"gar/internal/api"
 	"gar/internal/clock"
@@ -159,8 +160,8 @@ func (d *driver) verify(ctx context.Context) (operation.Outcome, error) {
 
 	switch report.Status {
 	case verdict.Pass:
-		d.supervisor.judged = d.op.RunID
-		d.supervisor.warn("verification", nil)
+		d.supervisor.note(d.op.RunID, verdict.Pass, time.Now())
+		d.warnings.set("verification", nil)
 		d.learned = func(tx *change) { tx.edit(func(s *store.State) { s.Baseline = run.Baseline() }) }
 		return operation.Seen(run.Summary()), nil
 	case verdict.Fail:

@@ -125,18 +125,8 @@ func (c *core) listPlugins(ctx context.Context, s session.Session, at tool.Curso
 	return result, err
 }
 
-// plugins describes what is in the folder now, which during an operation is
-// ahead of the journal's deployment.
 func (c *core) plugins(ctx context.Context) (tool.Plugins, error) {
-	var deployment plugin.Deployment
-	err := c.store.View(func(tx *store.Tx) error {
-		state := tx.State()
-		deployment = state.Deployment
-		if op, found := tx.Operations().Get(state.Writer); found {
-			deployment = op.Deployed(op.Folder())
-		}
-		return nil
-	})
+	deployment, err := c.deployed()
 	if err != nil {
 		return tool.Plugins{}, err
 	}

@@ -39,6 +39,7 @@ type cli struct {
 	Intent    intentCmd    `cmd:"" help:"Show and decide on proposals by ID and digest."`
 	Operation operationCmd `cmd:"" help:"Follow changes, and resolve one that waits for you."`
 	Gate      gateCmd      `cmd:"" help:"Let players in, or hold them out."`
+	Egress    egressCmd    `cmd:"" help:"Say what the server may connect to."`
 	Server    serverCmd    `cmd:"" help:"Install, start and stop the server."`
 	Plugin    pluginCmd    `cmd:"" help:"List plugins, and change them yourself."`
 	Artifact  artifactCmd  `cmd:"" help:"Add and list the jars that can be installed."`

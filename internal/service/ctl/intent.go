@@ -2,9 +2,9 @@ package ctl
 
 import (
 	"context"
-	"strings"
 
 	"gar/internal/api"
+	"gar/internal/plugin"
 	"gar/internal/rpc"
 	"gar/internal/tool"
 )
@@ -25,11 +25,7 @@ func (c intentListCmd) Run(ctx context.Context, o *owner) error {
 	return show(ctx, o, api.IntentList, c.All, func(cards []api.Card) {
 		var rows table
 		for _, card := range cards {
-			var changes []string
-			for _, change := range card.Frozen.Changes {
-				changes = append(changes, change.String())
-			}
-			rows.add(card.ID, card.Status, card.Frozen.Principal, strings.Join(changes, "; "))
+			rows.add(card.ID, card.Status, card.Frozen.Principal, join(card.Frozen.Changes, "; ", plugin.Change.String))
 		}
 		o.list("ID STATUS FROM CHANGE", rows, nothingWaits)
 	})

@@ -122,6 +122,9 @@ func (o *owner) follow(ctx context.Context, op tool.Operation, next int) error {
 	}
 	if !o.json {
 		o.outcome(op)
+		var rows table
+		rows.warn(o.refusedSince(ctx, op.ApprovedAt))
+		o.print(rows)
 	} else if err := o.printJSON(op); err != nil {
 		return err
 	}

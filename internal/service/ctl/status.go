@@ -3,6 +3,7 @@ package ctl
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"gar/internal/api"
 	"gar/internal/observe"
@@ -29,12 +30,8 @@ func (statusCmd) Run(ctx context.Context, o *owner) error {
 		if s.Pending > 0 {
 			rows.add("Proposals", fmt.Sprintf("%d waiting: garctl review", s.Pending))
 		}
-		for _, warning := range s.Warnings {
-			rows.add("Warning", warning.Message)
-			if warning.Hint != "" {
-				rows.add("", warning.Hint)
-			}
-		}
+		rows.warn(s.Warnings)
+		rows.warn(o.refusedSince(ctx, time.Now().Add(-time.Hour)))
 		o.print(rows)
 	})
 }

@@ -62,6 +62,15 @@ func (tb *table) add(cells ...any) {
 	*tb = append(*tb, row)
 }
 
+func (tb *table) warn(warnings []*fault.Error) {
+	for _, warning := range warnings {
+		tb.add("Warning", warning.Message)
+		if warning.Hint != "" {
+			tb.add("", warning.Hint)
+		}
+	}
+}
+
 func (t *terminal) print(rows table) {
 	w := tabwriter.NewWriter(t.people(), 0, 0, 2, ' ', 0)
 	for _, row := range rows {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"os"
 
 	"gar/internal/api"
@@ -15,10 +16,12 @@ import (
 	"gar/internal/clock"
 	"gar/internal/container"
 	"gar/internal/daemon"
+	"gar/internal/firewall"
 	"gar/internal/gates"
-	"gar/internal/lease"
 	"gar/internal/observe"
+	"gar/internal/policyfile"
 	"gar/internal/rpc"
+	"gar/internal/topology"
 )
 
 // Run answers gar-core until ctx ends.
@@ -32,7 +35,7 @@ func Run(ctx context.Context) error {
 		return err
 	}
 	defer runtime.Close()
-	kernel := new(lease.Kernel)
+	table := new(firewall.Table)
 
 	mux := rpc.NewMux(appliance.CoreUID)
 	api.HostShipped.Handle(mux, shipped)
@@ -40,7 +43,10 @@ func Run(ctx context.Context) error {
 		return runtime.Observe(ctx)
 	})
 	api.HostLease.Handle(mux, func(context.Context, rpc.None) (observe.Lease, error) {
-		return kernel.Observe()
+		return table.Lease()
+	})
+	api.HostAudit.Handle(mux, func(ctx context.Context, jars []string) (api.Drift, error) {
+		return audit(ctx, runtime, table, jars)
 	})
 	api.HostDisk.Handle(mux, func(context.Context, rpc.None) (observe.Disk, error) {
 		return btrfs.Room(appliance.DataDir)
@@ -56,6 +62,24 @@ func Run(ctx context.Context) error {
 		return btrfs.Identify(path)
 	})
 	return daemon.Service{Sockets: daemon.Sockets{"host": mux.Serve}}.Run(ctx)
+}
+
+// audit reports the drift that it found even if it could not look everywhere.
+func audit(ctx context.Context, runtime *container.Runtime, table *firewall.Table, jars []string) (drift api.Drift, _ error) {
+	var networkErr error
+	policy, firewallErr := policyfile.File(appliance.PolicyFile).Read()
+	if firewallErr == nil {
+		drift.Firewall, firewallErr = table.Audit(ctx, policy)
+	}
+	process, containerErr := runtime.Observe(ctx)
+	if process.State == observe.Running {
+		drift.Container, containerErr = runtime.Audit(ctx, jars)
+	}
+	drift.Network, networkErr = topology.Audit(process.PID)
+	if drift != (api.Drift{}) {
+		return drift, nil
+	}
+	return drift, errors.Join(firewallErr, networkErr, containerErr)
 }
 
 func shipped(context.Context, rpc.None) (gates.Tuple, error) {

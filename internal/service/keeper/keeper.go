@@ -18,7 +18,9 @@ import (
 	"gar/internal/daemon"
 	"gar/internal/durable"
 	"gar/internal/fault"
+	"gar/internal/firewall"
 	"gar/internal/lease"
+	"gar/internal/network"
 	"gar/internal/rpc"
 	"gar/internal/settings"
 )
@@ -32,7 +34,7 @@ const (
 
 var errSilent = errors.New("GARGuard did not acknowledge the lease")
 
-// kernel is what the keeper needs of a [lease.Kernel].
+// kernel is what the keeper needs of a [firewall.Table].
 type kernel interface {
 	Grant(time.Duration) error
 	Renew(time.Duration) error
@@ -68,21 +70,28 @@ func Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	table := new(firewall.Table)
 	k := &keeper{
 		bootID:    bootID,
 		latchFile: appliance.LatchFile,
-		kernel:    new(lease.Kernel),
+		kernel:    table,
 		handshake: lease.Handshake{OfferDir: appliance.LeaseDir, AckDir: appliance.GuardDir},
 	}
 	if _, err := k.close(ctx, "no order since the keeper started"); err != nil {
-		return err
+		// With no table there is no lease either, and gar-core needs us to reload it.
+		slog.Error("could not empty the lease", "error", err)
 	}
+	rules := &rules{table: table, policy: appliance.PolicyFile}
+	forResolver := rpc.NewMux(appliance.ResolverUID)
+	api.KeeperPermit.Handle(forResolver, rules.permit)
 	mux := rpc.NewMux(appliance.CoreUID)
 	api.KeeperOpen.Handle(mux, k.open)
 	api.KeeperClose.Handle(mux.Also(appliance.OwnerUID), k.close)
 	api.KeeperStatus.Handle(mux, k.status)
+	api.KeeperApply.Handle(mux, rules.apply)
+	api.Refused.Handle(mux, rules.refused)
 	err = daemon.Service{
-		Sockets: daemon.Sockets{"keeper": mux.Serve},
+		Sockets: daemon.Sockets{"keeper": mux.Serve, "permit": forResolver.Serve},
 		Probe:   func() { _, _ = k.status(ctx, rpc.None{}) },
 	}.Run(ctx)
 	_, closeErr := k.close(ctx, "the keeper stopped")
@@ -125,7 +134,7 @@ func (k *keeper) open(ctx context.Context, req api.Order) (rpc.None, error) {
 	}
 	held, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	o := &order{Order: req, cancel: cancel}
-	if taken, err := k.take(o); !taken {
+	if err := k.take(o); err != nil {
 		cancel()
 		return rpc.None{}, err
 	}
@@ -140,26 +149,27 @@ func (k *keeper) open(ctx context.Context, req api.Order) (rpc.None, error) {
 	return rpc.None{}, nil
 }
 
-// take makes o the order, unless the same run is already admitted.
-func (k *keeper) take(o *order) (bool, error) {
+// take makes o the order. If the same run is already admitted, o carries its
+// lease on.
+func (k *keeper) take(o *order) error {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.latched() {
 		if !o.ByOwner {
-			return false, errors.New(api.ClosedByOwner)
+			return errors.New(api.ClosedByOwner)
 		}
 		if err := os.Remove(k.latchFile); err != nil {
-			return false, err
+			return err
 		}
 	}
-	if k.order != nil && k.order.RunID == o.RunID && k.order.expiry > clock.Monotonic() {
-		return false, nil
-	}
-	if err := k.closeLocked(""); err != nil {
-		return false, err
+	if old := k.order; old != nil && old.RunID == o.RunID && old.expiry > clock.Monotonic() {
+		old.cancel()
+		o.counter, o.expiry = old.counter, old.expiry
+	} else if err := k.closeLocked(""); err != nil {
+		return err
 	}
 	k.order = o
-	return true, nil
+	return nil
 }
 
 // end closes the gate if o is still the order.
@@ -175,10 +185,16 @@ func (k *keeper) end(o *order, why error) {
 }
 
 func (k *keeper) renew(ctx context.Context, o *order) {
-	for clock.Sleep(ctx, o.length()/renewalsPerLease) == nil {
+	for o.expiry.Nanoseconds() != o.UntilNS {
+		if clock.Sleep(ctx, o.length()/renewalsPerLease) != nil {
+			return
+		}
 		if err := k.extend(ctx, o, o.expiry-clock.Monotonic()); err != nil {
 			k.end(o, err)
 		}
+	}
+	if clock.Sleep(ctx, o.expiry-clock.Monotonic()) == nil {
+		k.end(o, errors.New(network.TimeIsUp))
 	}
 }
 
@@ -186,6 +202,9 @@ func (k *keeper) renew(ctx context.Context, o *order) {
 // then puts it in the kernel.
 func (k *keeper) extend(ctx context.Context, o *order, patience time.Duration) error {
 	expiry := clock.Monotonic() + o.length()
+	if o.UntilNS != 0 {
+		expiry = min(expiry, time.Duration(o.UntilNS))
+	}
 	var nonce string
 	err := k.while(o, func() (err error) {
 		nonce, err = k.handshake.Offer(o.BootID, o.RunID, expiry)

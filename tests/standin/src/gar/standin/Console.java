@@ -24,10 +24,22 @@ record Console(Game game, Ticker ticker, Runnable saveAll) {
             }
             case "say" -> game.chat("[Server] " + rest);
             case "save-all" -> saveAll.run();
+            case "lag" -> lag(Long.parseLong(rest));
             case "list" -> list();
             case "kick" -> kick(rest.split(" +", 2));
             default -> Log.info("Unknown or incomplete command, see below for error\n" + line + "<--[HERE]");
         }
+    }
+
+    /** Holds the main thread up, as a heavy tick does. Paper has no such command. */
+    private static void lag(long seconds) {
+        Log.info("Lagging for " + seconds + " seconds");
+        try {
+            Thread.sleep(seconds * 1000);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+        Log.info("The lag is over");
     }
 
     private void list() {

@@ -15,6 +15,7 @@ final class Game {
     private final List<Session> players = new CopyOnWriteArrayList<>();
     private int lastEntityId;
     private long ticks;
+    private long emptyTicks;
 
     Game(World world, Executor mainThread, int maxPlayers) {
         this.world = world;
@@ -38,10 +39,19 @@ final class Game {
         return players.stream().filter(player -> player.getName().equalsIgnoreCase(name)).toList();
     }
 
-    void tick() {
+    /** Returns false, and does nothing, once the server has been empty for pauseSeconds. */
+    boolean tick(int pauseSeconds) {
+        emptyTicks = players.isEmpty() ? emptyTicks + 1 : 0;
+        if (pauseSeconds > 0 && emptyTicks >= pauseSeconds * 20L) {
+            if (emptyTicks == pauseSeconds * 20L) {
+                Log.info("Server empty for " + pauseSeconds + " seconds, pausing");
+            }
+            return false;
+        }
         if (++ticks % KEEP_ALIVE_TICKS == 0) {
             players.forEach(player -> player.keepAlive(ticks));
         }
+        return true;
     }
 
     void join(Session player) {

@@ -14,9 +14,10 @@ import java.util.Properties;
  * The command line laid over server.properties and bukkit.yml, none of which is ever written.
  *
  * @param host empty for every address of both families
+ * @param pauseSeconds how long an empty server keeps ticking; not positive for ever
  * @param updateFolder empty when turned off
  */
-record Settings(String host, int port, int maxPlayers, String motd, String level, String updateFolder, List<Path> extraPlugins) {
+record Settings(String host, int port, int maxPlayers, int pauseSeconds, String motd, String level, String updateFolder, List<Path> extraPlugins) {
     static Settings read(String[] args) throws IOException {
         Properties server = properties(Path.of("server.properties"));
         List<Path> extraPlugins = new ArrayList<>();
@@ -35,6 +36,7 @@ record Settings(String host, int port, int maxPlayers, String motd, String level
                 server.getProperty("server-ip", ""),
                 Integer.parseInt(server.getProperty("server-port", "25565")),
                 Integer.parseInt(server.getProperty("max-players", "20")),
+                Integer.parseInt(server.getProperty("pause-when-empty-seconds", "-1")),
                 server.getProperty("motd", "A Minecraft Server"),
                 server.getProperty("level-name", "world"),
                 Objects.toString(updateFolder, "update").strip(),

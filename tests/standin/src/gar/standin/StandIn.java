@@ -40,7 +40,7 @@ final class StandIn implements Server {
         }));
         try {
             start();
-            ticker.run(game::tick);
+            ticker.run(() -> game.tick(settings.pauseSeconds()));
         } catch (IOException | RuntimeException e) {
             Log.error("Encountered an unexpected exception", e);
         } finally {

@@ -4,6 +4,7 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 
 /** The main thread's loop: twenty ticks a second, which run the tasks of other threads in order. */
 final class Ticker implements Executor {
@@ -26,16 +27,19 @@ final class Ticker implements Executor {
         halted = true;
     }
 
-    void run(Runnable everyTick) {
+    /** Calls tick until halted. It returns false while the game is paused, which stops the averages too. */
+    void run(BooleanSupplier tick) {
         while (!halted) {
             long began = System.nanoTime();
             for (Runnable task; (task = tasks.poll()) != null; ) {
                 task.run();
             }
-            everyTick.run();
+            boolean ticked = tick.getAsBoolean();
             long busy = System.nanoTime() - began;
             LockSupport.parkNanos(TICK_NANOS - busy);
-            measure(busy / 1e6, (System.nanoTime() - began) / 1e9);
+            if (ticked) {
+                measure(busy / 1e6, (System.nanoTime() - began) / 1e9);
+            }
         }
     }
 

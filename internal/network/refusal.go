@@ -1,0 +1,71 @@
+package network
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Attempts counts how often the server was refused each destination, which is
+// text that it chose.
+type Attempts map[string]int
+
+// Add counts n more attempts. Past MaxEntries destinations, new ones are
+// counted together.
+func (a Attempts) Add(destination string, n int) {
+	if _, known := a[destination]; !known && len(a) >= MaxEntries {
+		destination = ""
+	}
+	a[destination] += n
+}
+
+// Summary describes a for the evidence log. It gives a few names, and no
+// address, which could be a player's.
+func (a Attempts) Summary() string {
+	const shown = 5
+	total, names := 0, []string{}
+	for _, text := range slices.Sorted(maps.Keys(a)) {
+		total += a[text]
+		if d, ok := allowable(text); ok && d.Name != "" && len(names) < shown {
+			names = append(names, d.Name)
+		}
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%d attempts at %d destinations: %s", total, len(a), strings.Join(names, ", ")), ": ")
+}
+
+// A Refusal is a destination that the server wanted and the owner could allow.
+type Refusal struct {
+	Destination Destination `json:"destination"`
+	Count       int         `json:"count"`
+	LastSeen    time.Time   `json:"last_seen"`
+}
+
+// Merge returns known with fresh attempts added: the newest first, and
+// MaxEntries at most.
+func Merge(known []Refusal, fresh Attempts, now time.Time) []Refusal {
+	var merged []Refusal
+	known = slices.Clone(known)
+	for text, n := range fresh {
+		d, ok := allowable(text)
+		if !ok {
+			continue
+		}
+		if i := slices.IndexFunc(known, func(r Refusal) bool { return r.Destination == d }); i >= 0 {
+			n += known[i].Count
+			known = slices.Delete(known, i, i+1)
+		}
+		merged = append(merged, Refusal{d, n, now.UTC()})
+	}
+	slices.SortFunc(merged, func(a, b Refusal) int { return cmp.Compare(a.Destination.String(), b.Destination.String()) })
+	merged = append(merged, known...)
+	return merged[:min(len(merged), MaxEntries)]
+}
+
+// allowable takes no wildcard, so that the server cannot have one suggested.
+func allowable(text string) (d Destination, ok bool) {
+	ok = !strings.Contains(text, "*") && d.UnmarshalText([]byte(text)) == nil
+	return d, ok
+}
