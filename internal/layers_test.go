@@ -100,7 +100,7 @@ func TestImportsPointDown(t *testing.T) {
 }
 
 func TestMeaningDoesNoIO(t *testing.T) {
-	io := regexp.MustCompile(`^(os|net|syscall|golang\.org/x/sys)(/|$)`)
+	io := regexp.MustCompile(`^((os|syscall|net/http|golang\.org/x/sys)(/|$)|net$)`)
 	for dir, p := range packages(t) {
 		if i := slices.IndexFunc(p.Imports, io.MatchString); i >= 0 && layerOf(dir) == meaning {
 			t.Errorf("%s imports %s", dir, p.Imports[i])

@@ -24,7 +24,8 @@ func TestDriftClosesTheGateAndIsReported(t *testing.T) {
 		{"OtherTable", "nft add table ip other", "rules are not those", ""},
 		{"Flushed", "nft flush ruleset", "rules are not those", ""},
 		{"UndeclaredPort", "nft add element inet gar tcp_ports '{ 25575 }'", "set tcp_ports", ""},
-		{"LongLease", "nft add element inet gar lease '{ 25566 timeout 1h }'", "did not make", ""},
+		{"SecondLease", "nft add element inet gar lease '{ 25566 }'", "did not make", ""},
+		{"IngressHook", "tc qdisc add dev paper ingress", "divert", "tc qdisc delete dev paper ingress"},
 		{"LooseTracking", "echo 1 >/proc/sys/net/netfilter/nf_conntrack_tcp_loose", "loose tracking", "echo 0 >/proc/sys/net/netfilter/nf_conntrack_tcp_loose"},
 		{"SecondLink", "ip link add side type veth peer name side netns gar-server; ip -n gar-server link set side up", "second link", "ip link delete side"},
 		{"Listener", "systemd-run --unit=stray --uid=909 " + probe + "echo 4000", "listens on", "systemctl stop stray"},
@@ -72,8 +73,8 @@ func TestNothingStartsWithoutTheRuleset(t *testing.T) {
 	b := boot(t, setup{})
 	b.do("server", "stop")
 	// As at a boot whose rules do not load.
-	b.sh(`systemctl stop gar-network; ip netns delete gar-server; nft flush ruleset
-		echo 'table nonsense {' >/etc/broken; mount --bind /etc/broken /usr/lib/gar/gar.nft`)
+	b.sh(`echo 'table nonsense {' >/etc/broken; mount --bind /etc/broken /usr/lib/gar/gar.nft
+		systemctl stop gar-network; ip netns delete gar-server; nft flush ruleset`)
 	b.denied("systemctl start systemd-networkd", "dependency job")
 	b.denied("systemctl start gar-exec", "dependency job")
 	contains(t, b.sh("journalctl --unit=gar-network --output=cat"), "syntax error")

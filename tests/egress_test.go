@@ -96,8 +96,7 @@ func TestServerReachesOnlyWhatTheOwnerAllows(t *testing.T) {
 		b.do("egress", "allow", "--public", "0.0.0.0/0", "::/0", lab.ApplianceIPv4)
 		b.serverIsRefused(appliance.GamePort, own...)
 		// Link-local addresses are proved by reading the rules, never by dialling one.
-		rules := b.sh("nft list chain inet gar egress")
-		before, _, _ := strings.Cut(rules[strings.Index(rules, "chain egress"):], "accept")
+		before, _, _ := strings.Cut(b.sh("nft list chain inet gar egress"), "accept")
 		contains(t, before, "ip daddr 169.254.0.0/16 goto refuse", "ip6 daddr fe80::/10 goto refuse")
 		contains(t, b.sh("nft list chain inet gar forward"), "policy drop", `iifname "paper" goto egress`)
 		for _, never := range []string{"169.254.0.0/16", "fe80::1", "127.0.0.1:3306", "localhost", "https://example.org/"} {

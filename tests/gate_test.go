@@ -119,7 +119,8 @@ func TestNoBytePassesAfterClose(t *testing.T) {
 	b.run("ServersOwnAddressIsNoWayIn", func(t *testing.T, b *box) {
 		b.lan("ip route add " + appliance.ServerIPv4 + " via " + lab.ApplianceIPv4)
 		b.lan("ip route add " + appliance.ServerIPv6 + " via " + lab.ApplianceIPv6)
-		equal(t, "answers", answers("hello\n", silence, b.dial("udp", appliance.ServerIPv4, echoPort), b.dial("udp", appliance.ServerIPv6, echoPort)), 0)
+		answers("sideways\n", silence, b.dial("udp", appliance.ServerIPv4, echoPort), b.dial("udp", appliance.ServerIPv6, echoPort))
+		equal(t, "what arrived", b.sh("grep -c sideways /srv/gar/server/received || true"), "0")
 	})
 	b.run("RemovingAPortCutsItAndNothingElse", func(t *testing.T, b *box) {
 		p, conns := b.join(lab.ApplianceIPv4), echoes()
@@ -165,6 +166,13 @@ func TestLeaseEndsWhateverDies(t *testing.T) {
 		b.refused(fault.PreconditionUnavailable, "gate", "open")
 		equal(t, "leased", b.leased(), false)
 		contains(t, b.gate().Reason, "did not acknowledge")
+
+		// Nor does an opening that failed happen later.
+		b.do("gate", "close")
+		b.do("gate", "reopen", "verified")
+		b.refused(fault.PreconditionUnavailable, "gate", "open")
+		b.sh("rmdir /run/gar/guard/ack")
+		b.staysClosed()
 	})
 }
 
@@ -218,7 +226,10 @@ func TestOwnersTerms(t *testing.T) {
 		for _, bad := range []string{"", "example.org", "192.0.2.1/24"} {
 			b.refused(fault.InvalidRequest, "gate", "open", "--only", bad)
 		}
+		b.sh("systemctl restart gar-gate")
+		b.do("gate", "open") // it closed by itself, and keeps the list
 		b.answeredBy(theListener, lab.ApplianceIPv4)
+		b.answeredBy(theServer, lab.ApplianceIPv6)
 		b.do("gate", "open")
 		b.answeredBy(theServer, anywhere...)
 	})
@@ -316,6 +327,9 @@ func TestFloodLeavesRoomForARealPing(t *testing.T) {
 		must(t, b.OnLAN(func() error {
 			for i := range 500 {
 				source, host := sources[i%len(sources)], lab.ApplianceIPv4
+				if batch == 0 {
+					source = lab.PlayerIPv4 // the real client's own address, past its share
+				}
 				if source == lab.PlayerIPv6 {
 					host = lab.ApplianceIPv6
 				}

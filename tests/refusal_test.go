@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -182,14 +183,14 @@ func TestCallsPastTheLimitAreRefusedAndCounted(t *testing.T) {
 	b.sh("systemctl restart gar-core")
 	recorded := 0
 	for _, r := range b.evidence() {
-		n := 0
-		if r.EventName == "tool.call" {
-			n = 1
-		} else if r.EventName == "refusals" {
-			_, err := fmt.Sscan(r.Event.ResourceID, &n)
+		switch r.EventName {
+		case "tool.call":
+			recorded++
+		case "refusals":
+			n, err := strconv.Atoi(r.Event.ResourceID)
 			must(t, err)
+			recorded += n
 		}
-		recorded += n
 	}
 	equal(t, "calls in the evidence", recorded, 200)
 }

@@ -76,9 +76,13 @@ func TestGateAcrossBoots(t *testing.T) {
 		}
 		p.ask("quit", "end")
 
-		b.sh(`systemctl kill --signal=STOP gar-gate; date --set='-1 day'; sleep 31`)
+		// The watchdog is held off, so that only the kernel can end the lease.
+		const keeper = "systemctl show --value -p MainPID gar-gate"
+		pid := b.sh(keeper)
+		b.sh(`systemctl service-watchdogs no; systemctl kill --signal=STOP gar-gate; date --set='-1 day'; sleep 31`)
 		equal(t, "leased", b.leased(), false)
-		b.sh(`systemctl kill --signal=CONT gar-gate; date --set='+1 day'`)
+		equal(t, "the keeper", b.sh(keeper), pid)
+		b.sh(`systemctl kill --signal=CONT gar-gate; date --set='+1 day'; systemctl service-watchdogs yes`)
 		b.answeredBy(theListener, outside...)
 	})
 

@@ -13,7 +13,9 @@ const (
 	// already admitted replaces the earlier one, and drops nobody.
 	KeeperOpen rpc.Method[Order, rpc.None] = "/open"
 	// KeeperClose takes the reason, and returns once the lease is gone.
-	KeeperClose  rpc.Method[string, rpc.None]      = "/close"
+	KeeperClose rpc.Method[string, rpc.None] = "/close"
+	// KeeperLatch is KeeperClose for the owner. It lasts until the owner's next order.
+	KeeperLatch  rpc.Method[string, rpc.None]      = "/latch"
 	KeeperStatus rpc.Method[rpc.None, OrderStatus] = "/status"
 	// KeeperApply brings the firewall in line with the policy file.
 	KeeperApply rpc.Method[Apply, rpc.None] = "/apply"
@@ -25,7 +27,8 @@ const (
 // from the keeper, and names from the resolver.
 const Refused rpc.Method[rpc.None, network.Attempts] = "/refused"
 
-// HostAudit proves the topology, for a server that should have the jars at these paths.
+// HostAudit proves the topology, for a server that should have the jars at
+// these paths. With none, it leaves the container out.
 const HostAudit rpc.Method[[]string, Drift] = "/audit"
 
 // ClosedByOwner is the reason that the owner's close gives the keeper.
@@ -49,8 +52,7 @@ type Order struct {
 type OrderStatus struct {
 	Held   bool   `json:"held"`
 	Reason string `json:"reason"`
-	// OwnerClosed reports that, since the owner's last order, the owner has
-	// closed the gate without going through gar-core.
+	// OwnerClosed reports a KeeperLatch since the owner's last order.
 	OwnerClosed bool `json:"owner_closed"`
 }
 

@@ -84,10 +84,12 @@ type Gate struct {
 	Warnings   []*fault.Error `json:"warnings"`
 }
 
-// Open gives the terms of an opening. The zero value is for everyone, for good.
+// Open gives the terms of an opening.
 type Open struct {
 	ForMS int64          `json:"for_ms"`
 	Only  []netip.Prefix `json:"only"`
+	// Everyone drops an earlier Only even where the gate would keep it.
+	Everyone bool `json:"everyone"`
 }
 
 // A GateChange leaves alone what it does not mention.

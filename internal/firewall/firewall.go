@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os/exec"
 	"sync"
+	"time"
 
 	"github.com/google/nftables"
 
@@ -21,6 +22,8 @@ type Table struct {
 	// longer than any of the calls. It is nil until needed, and after an error,
 	// which may have left answers unread.
 	conn *nftables.Conn
+	// answers says when each was last given.
+	answers map[answer]time.Time
 }
 
 // Reload atomically replaces every rule in the kernel with the shipped ones,

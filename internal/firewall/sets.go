@@ -52,6 +52,20 @@ func contentsOf(p network.Policy) contents {
 
 func (c contents) add(name string, element nftables.SetElement) { c[name] = append(c[name], element) }
 
+// replace queues what makes each set hold its elements and no others. They go
+// in pieces, since one netlink attribute holds 64 KiB at most.
+func (c contents) replace(conn *nftables.Conn, named func(string) *nftables.Set) error {
+	for name, elements := range c {
+		conn.FlushSet(named(name))
+		for piece := range slices.Chunk(elements, 512) {
+			if err := conn.SetAddElements(named(name), piece); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // addRanges writes each range as its first address and the one after its last.
 // The kernel refuses overlaps, so a range within another is left out.
 func (c contents) addRanges(name string, ranges []netip.Prefix) {

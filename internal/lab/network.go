@@ -118,6 +118,8 @@ func makeLAN() error {
 	errs := []error{
 		skipDuplicateDetection(),
 		setNetSysctl("ipv4/ip_forward", "1"),
+		// Without this the router disowns its own advertisements.
+		setNetSysctl("ipv6/conf/all/forwarding", "1"),
 		setNetSysctl("ipv4/conf/all/proxy_arp", "1"),
 		netlink.LinkSetUp(&netlink.Device{LinkAttrs: netlink.LinkAttrs{Name: "lo"}}),
 		netlink.LinkAdd(bridge),

@@ -7,9 +7,7 @@ import (
 	"strings"
 )
 
-// maxName is what fits in the comment of an nftables element, which ties an
-// address to the name that it was allowed for.
-const maxName = 120
+const maxName = 253
 
 var hostname = regexp.MustCompile(`^(\*\.)?([a-z0-9_-]{1,63}\.)*[a-z0-9_-]*[a-z][a-z0-9_-]*$`)
 
@@ -90,7 +88,7 @@ func parseDestination(text string) (Destination, error) {
 	}
 	if name := CanonicalName(text); hostname.MatchString(name) {
 		if len(name) > maxName {
-			return Destination{}, invalid("a name may have %d characters at most", maxName).WithHint("allow its domain, as *.example.org")
+			return Destination{}, invalid("a name may have %d characters at most", maxName)
 		}
 		return Destination{Name: name}, nil
 	}

@@ -22,6 +22,13 @@ func (a Attempts) Add(destination string, n int) {
 	a[destination] += n
 }
 
+// AddAll counts other's attempts too.
+func (a Attempts) AddAll(other Attempts) {
+	for destination, n := range other {
+		a.Add(destination, n)
+	}
+}
+
 // Summary describes a for the evidence log. It gives a few names, and no
 // address, which could be a player's.
 func (a Attempts) Summary() string {
@@ -64,8 +71,9 @@ func Merge(known []Refusal, fresh Attempts, now time.Time) []Refusal {
 	return merged[:min(len(merged), MaxEntries)]
 }
 
-// allowable takes no wildcard, so that the server cannot have one suggested.
+// allowable takes no wildcard and no range, so that the server cannot have
+// one suggested by looking it up.
 func allowable(text string) (d Destination, ok bool) {
-	ok = !strings.Contains(text, "*") && d.UnmarshalText([]byte(text)) == nil
+	ok = !strings.ContainsAny(text, "*/") && d.UnmarshalText([]byte(text)) == nil
 	return d, ok
 }

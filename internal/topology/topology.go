@@ -13,7 +13,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/prometheus/procfs"
 	"github.com/vishvananda/netlink"
 	"github.com/vishvananda/netlink/nl"
 	"github.com/vishvananda/netns"
@@ -138,30 +137,26 @@ func tracking() (string, error) {
 }
 
 func listeners() (string, error) {
-	proc, err := procfs.NewDefaultFS()
-	if err != nil {
-		return "", err
-	}
-	v4, err4 := proc.NetTCP()
-	v6, err6 := proc.NetTCP6()
+	v4, err4 := netlink.SocketDiagTCP(unix.AF_INET)
+	v6, err6 := netlink.SocketDiagTCP(unix.AF_INET6)
 	if err := errors.Join(err4, err6); err != nil {
 		return "", err
 	}
 	// Each may exist once, though a listing can repeat a socket. The last two
 	// are systemd-resolved's.
-	inodes := map[string]uint64{
+	inodes := map[string]uint32{
 		net.JoinHostPort("::", strconv.Itoa(appliance.GamePort)): 0, appliance.MCPAddress: 0, appliance.ResolverAddress: 0,
 		appliance.UpstreamDNS: 0, "127.0.0.54:53": 0,
 	}
 	for _, socket := range slices.Concat(v4, v6) {
-		if socket.St != unix.BPF_TCP_LISTEN {
+		if socket.State != netlink.TCP_LISTEN {
 			continue
 		}
-		address := net.JoinHostPort(socket.LocalAddr.String(), strconv.FormatUint(socket.LocalPort, 10))
-		if inode, known := inodes[address]; !known || inode != 0 && inode != socket.Inode {
+		address := net.JoinHostPort(socket.ID.Source.String(), strconv.Itoa(int(socket.ID.SourcePort)))
+		if inode, known := inodes[address]; !known || inode != 0 && inode != socket.INode {
 			return fmt.Sprintf("user %d listens on %s, which is no part of the appliance", socket.UID, address), nil
 		}
-		inodes[address] = socket.Inode
+		inodes[address] = socket.INode
 	}
 	return "", nil
 }

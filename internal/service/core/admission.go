@@ -49,7 +49,7 @@ func (c *core) latch(ctx context.Context, by, reason string) error {
 // seen that nothing bars it.
 func (c *core) openGate(ctx context.Context, by, runID string) error {
 	defer c.announce()
-	if err := c.audit(ctx); err != nil {
+	if err := c.audit(ctx, true); err != nil {
 		return err
 	}
 	state, err := c.state()
@@ -92,7 +92,10 @@ func (c *core) watch(ctx context.Context) {
 	)
 	for first := true; first || clock.Sleep(ctx, tick) == nil; first = false {
 		c.admission.Lock()
-		if _, order, err := c.barred(ctx); err == nil {
+		if why, order, err := c.barred(ctx); err == nil {
+			if why != "" && order.Held {
+				_ = c.closeGate(ctx, itself, why) // and again at the next tick
+			}
 			if admitting && !order.Held {
 				c.recordAnyway("gate", evidence.Event{AgentID: itself, Action: "closed", Decision: "observed", ResourceID: order.Reason})
 			}

@@ -43,14 +43,18 @@ func (c *core) ensurePublished(ctx context.Context) error {
 
 // audit returns nil if gar-host proves the topology. On drift it latches the
 // gate. The caller holds c.admission.
-func (c *core) audit(ctx context.Context) error {
-	deployment, err := c.deployed()
-	if err != nil {
-		return err
+func (c *core) audit(ctx context.Context, withContainer bool) error {
+	var jars []string
+	if withContainer {
+		deployment, err := c.deployed()
+		if err != nil {
+			return err
+		}
+		jars = slices.Sorted(maps.Keys(verdict.Jars(deployment)))
 	}
 	// A firewall that takes no policy may have drifted, so look regardless.
 	publishErr := c.ensurePublished(ctx)
-	drift, err := api.HostAudit.Call(ctx, c.host, slices.Sorted(maps.Keys(verdict.Jars(deployment))))
+	drift, err := api.HostAudit.Call(ctx, c.host, jars)
 	if err != nil || drift == (api.Drift{}) {
 		return errors.Join(publishErr, err)
 	}
@@ -74,7 +78,7 @@ func (c *core) drifted(ctx context.Context, drift api.Drift) error {
 
 	var errs []error
 	if drift.Firewall != "" {
-		errs = append(errs, c.publish(ctx, api.Apply{Reload: true}))
+		errs = append(errs, c.publish(ctx, api.Apply{Reload: true, Narrowed: true}))
 	}
 	if state, err := c.state(); err != nil || state.Gate.Latch != what || drift.Firewall != "" {
 		c.recordAnyway("drift", evidence.Event{AgentID: itself, Decision: "observed", ResourceID: what})
@@ -91,10 +95,11 @@ func (c *core) drifted(ctx context.Context, drift api.Drift) error {
 // holds c.admission.
 func (c *core) patrol(ctx context.Context, admitting bool) {
 	state, err := c.state()
-	if err != nil || state.Writer != "" && !admitting {
-		return // an operation is replacing the container, and proves it before it opens
+	if err != nil {
+		return
 	}
-	if err := c.audit(ctx); fault.Is(err, fault.ExternalIntervention) {
+	// An operation replaces the container behind the closed gate, and proves it before it opens.
+	if err := c.audit(ctx, state.Writer == "" || admitting); fault.Is(err, fault.ExternalIntervention) {
 		return
 	} else if err != nil {
 		c.warnings.set("audit", fault.New(fault.PreconditionUnavailable, "the network cannot be checked: %v", err))

@@ -55,6 +55,7 @@ type core struct {
 	logins     logins
 	quotas     quotas
 	refusals   tally
+	unrecorded unrecorded
 	supervisor supervisor
 	warnings   warnings
 	recent     recentVitals
@@ -62,7 +63,8 @@ type core struct {
 
 // Run serves agents and the owner until ctx ends.
 func Run(ctx context.Context) (err error) {
-	c := &core{policyFile: appliance.PolicyFile}
+	// The last gar-core may have died between a denial and its effect.
+	c := &core{policyFile: appliance.PolicyFile, owed: api.Apply{Narrowed: true}}
 	if c.settings, err = readSettings(appliance.SettingsFile); err != nil {
 		return err
 	}

@@ -14,8 +14,18 @@ import (
 	"gar/internal/store"
 )
 
-// collectEvery bounds the evidence that the server can cause.
-const collectEvery = time.Minute
+// These bound the evidence that the server can cause.
+const (
+	collectEvery = time.Minute
+	repeatsEvery = time.Hour
+)
+
+// unrecorded holds repeated refusals until they are worth a record. The
+// journal's write lock guards it.
+type unrecorded struct {
+	attempts network.Attempts
+	since    time.Time
+}
 
 // collectRefusals moves what the server was refused into the journal.
 func (c *core) collectRefusals(ctx context.Context) error {
@@ -24,18 +34,35 @@ func (c *core) collectRefusals(ctx context.Context) error {
 	for _, peer := range []rpc.Client{c.resolver, c.keeper} {
 		refused, err := ask(ctx, peer, api.Refused)
 		errs = append(errs, err)
-		for destination, n := range refused {
-			attempts.Add(destination, n)
-		}
+		attempts.AddAll(refused)
 	}
 	if len(attempts) > 0 {
 		errs = append(errs, c.commitAnyway(func(tx *change) error {
-			tx.SetRefusals(network.Merge(tx.Refusals(), attempts, time.Now()))
-			tx.record("egress", evidence.Event{AgentID: "server", Action: "connect", Decision: "deny", ResourceID: attempts.Summary()})
+			c.noteRefusals(tx, attempts, time.Now())
 			return nil
 		}))
 	}
 	return errors.Join(errs...)
+}
+
+// noteRefusals records a new destination at once, and mere repeats hourly.
+func (c *core) noteRefusals(tx *change, attempts network.Attempts, now time.Time) {
+	known := tx.Refusals()
+	merged := network.Merge(known, attempts, now)
+	tx.SetRefusals(merged)
+
+	u := &c.unrecorded
+	if u.attempts == nil {
+		u.attempts = network.Attempts{}
+	}
+	u.attempts.AddAll(attempts)
+	isNew := func(r network.Refusal) bool {
+		return !slices.ContainsFunc(known, func(k network.Refusal) bool { return k.Destination == r.Destination })
+	}
+	if slices.ContainsFunc(merged, isNew) || now.Sub(u.since) >= repeatsEvery {
+		tx.record("egress", evidence.Event{AgentID: "server", Action: "connect", Decision: "deny", ResourceID: u.attempts.Summary()})
+		*u = unrecorded{since: now}
+	}
 }
 
 // egress leaves out the refusals that the owner has since allowed.

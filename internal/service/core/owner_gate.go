@@ -3,6 +3,7 @@ package core
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -45,42 +46,75 @@ func (c *core) ownerOpen(ctx context.Context, req api.Open) (api.Gate, error) {
 
 	c.admission.Lock()
 	defer c.admission.Unlock()
-	err := c.commit(func(tx *change) error {
-		if c.ownerCloses.Load() != closes {
-			return fault.New(fault.ExternalIntervention, "the gate was closed while the server was starting")
-		}
-		tx.edit(func(s *store.State) {
-			s.Gate.Latch, s.Gate.Until, s.Network.Only = "", nil, req.Only
-			if req.ForMS != 0 {
-				until := clock.Monotonic() + time.Duration(req.ForMS)*time.Millisecond
-				s.Gate.Until = &network.Deadline{BootID: c.bootID, NS: until.Nanoseconds()}
-			}
-		})
-		// An address may be the owner's own, so only their number is recorded.
-		tx.recordOwner("gate.open", fmt.Sprintf("for %d ms, only %d ranges", req.ForMS, len(req.Only)))
-		return cmp.Or(unlocked(tx.Tx), tx.State().Network.Validate())
-	})
+	if c.ownerCloses.Load() != closes {
+		return api.Gate{}, fault.New(fault.ExternalIntervention, "the gate was closed while the server was starting")
+	}
+	before, err := c.setTerms(ctx, req)
 	if err != nil {
 		return api.Gate{}, err
 	}
-	c.published = false
 	if err := c.openGate(ctx, session.Owner, v.Process.RunID); err != nil {
-		return api.Gate{}, err
+		return api.Gate{}, errors.Join(err, c.restoreTerms(context.WithoutCancel(ctx), before))
 	}
 	c.warnings.set("drift", nil)
+	c.warnings.set("reopen", nil)
 	return c.gateStatus(ctx, rpc.None{})
 }
 
-// ownerClose closes twice: at once, which also ends an opening that waits for
-// GARGuard, and again when the latch keeps any other from following.
+// setTerms stores the terms of an opening, and returns the state before it. A
+// gate that the owner did not close keeps its list of addresses: behind a
+// proxy, reopening after a crash must not admit the world.
+func (c *core) setTerms(ctx context.Context, req api.Open) (before store.State, _ error) {
+	why, order, err := c.barred(ctx)
+	if err != nil {
+		return before, err
+	}
+	c.published = false
+	err = c.commit(func(tx *change) error {
+		before = tx.State()
+		state := before
+		state.Gate.Latch, state.Gate.Until = "", nil
+		if req.ForMS != 0 {
+			until := clock.Monotonic() + time.Duration(req.ForMS)*time.Millisecond
+			state.Gate.Until = &network.Deadline{BootID: c.bootID, NS: until.Nanoseconds()}
+		}
+		if len(req.Only) > 0 || req.Everyone || order.Held || why == api.ClosedByOwner || why == network.TimeIsUp {
+			state.Network.Only = req.Only
+		}
+		tx.SetState(state)
+		// An address may be the owner's own, so only their number is recorded.
+		tx.recordOwner("gate.open", fmt.Sprintf("for %d ms, only %d ranges", req.ForMS, len(state.Network.Only)))
+		return cmp.Or(unlocked(tx.Tx), state.Network.Validate())
+	})
+	return before, err
+}
+
+// restoreTerms undoes setTerms, so that an opening that failed does not happen
+// later by itself. A latch that came meanwhile stays.
+func (c *core) restoreTerms(ctx context.Context, before store.State) error {
+	err := c.commitAnyway(func(tx *change) error {
+		tx.edit(func(s *store.State) {
+			s.Gate.Latch, s.Gate.Until, s.Network.Only = cmp.Or(s.Gate.Latch, before.Gate.Latch), before.Gate.Until, before.Network.Only
+		})
+		return nil
+	})
+	return cmp.Or(err, c.publish(ctx, api.Apply{}))
+}
+
 func (c *core) ownerClose(ctx context.Context, _ rpc.None) (rpc.None, error) {
+	return rpc.None{}, c.closeForOwner(ctx, api.ClosedByOwner)
+}
+
+// closeForOwner tells the keeper before it waits for any lock. That is durable
+// by itself, and also ends an opening that waits for GARGuard.
+func (c *core) closeForOwner(ctx context.Context, reason string) error {
 	ctx = context.WithoutCancel(ctx)
 	c.ownerCloses.Add(1)
-	_ = tell(ctx, c.keeper, api.KeeperClose, api.ClosedByOwner)
+	_ = tell(ctx, c.keeper, api.KeeperLatch, reason) // the latch below closes it again
 
 	c.admission.Lock()
 	defer c.admission.Unlock()
-	return rpc.None{}, c.latch(ctx, session.Owner, api.ClosedByOwner)
+	return c.latch(ctx, session.Owner, reason)
 }
 
 // editPolicy changes the network policy, and applies it without a restart.

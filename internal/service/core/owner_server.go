@@ -154,7 +154,7 @@ func (c *core) ownerStop(ctx context.Context, force bool) (rpc.None, error) {
 func (c *core) beginStop(ctx context.Context, force bool) error {
 	// Stopping protects the world, so it goes ahead without journal or keeper,
 	// and in the middle of an operation.
-	_, err := c.ownerClose(ctx, rpc.None{})
+	err := c.closeForOwner(ctx, "the owner stopped the server")
 	c.process.Lock()
 	defer c.process.Unlock()
 	err = errors.Join(err,

@@ -122,7 +122,9 @@ func (c *core) oversee(ctx context.Context, process observe.Process, state store
 	case err != nil || !reopening:
 		return err
 	case status == verdict.Pass && time.Since(s.since) >= c.settings.Settle.Duration:
-		return c.reopen(ctx, process.RunID, state)
+		if !c.warnings.has("reopen") || s.due(time.Now()) {
+			return c.reopen(ctx, process.RunID, state)
+		}
 	case status == verdict.Fail && time.Since(s.failingSince) < c.settings.Retry.Duration && s.due(time.Now()):
 		// What the plugin needs, a database perhaps, may have been booting too.
 		return c.retry(ctx, process.RunID)
@@ -135,6 +137,9 @@ func (c *core) judge(ctx context.Context, state store.State) (verdict.Status, er
 	v := c.look(ctx)
 	if !v.Ready {
 		c.supervisor.note(v.Process.RunID, verdict.Running, time.Now())
+		if v.serving() || time.Since(c.supervisor.since) > c.settings.Timeouts.Start.Duration {
+			c.warnings.set("verification", fault.New(fault.VerificationInconclusive, "%s", v.unready()))
+		}
 		return verdict.Running, nil
 	}
 	run, err := c.run(ctx, v, state.Deployment)

@@ -85,7 +85,7 @@ func (a *fakeAppliance) garctl(t *testing.T, args, input string) transcript {
 	note(a, mux, api.IntentReject, tool.Intent{})
 	note(a, mux, api.ServerInstall, plugin.Server{})
 	note(a, mux, api.GateClose, rpc.None{})
-	note(a, mux, api.KeeperClose, rpc.None{})
+	note(a, mux, api.KeeperLatch, rpc.None{})
 	note(a, mux, api.ExecStop, rpc.None{})
 
 	dir := t.TempDir()
@@ -182,8 +182,8 @@ func TestCommandsDoOnlyWhatTheOwnerSaid(t *testing.T) {
 		{args: "review", code: 1, err: "no passphrase was given"},
 		{args: "gate close", input: "wrong\n", code: 1, err: "garctl: error: wrong passphrase (UNAUTHENTICATED)"},
 		{args: "gate close", input: phrase + "\r\n", calls: "/gate/close {}"},
-		{args: "gate close", input: in, coreDown: true, calls: "/close the owner closed it", err: "goes around it"},
-		{args: "server stop", input: in, coreDown: true, calls: "/close the owner closed it; /stop owner"},
+		{args: "gate close", input: in, coreDown: true, calls: "/latch the owner closed it", err: "goes around it"},
+		{args: "server stop", input: in, coreDown: true, calls: "/latch the owner closed it; /stop owner"},
 		{args: "gate open", input: in, coreDown: true, code: 1, err: "gar-core does not answer"},
 		{args: "review", input: in},
 		{args: "review --yes", input: in, code: 1, err: "answers for only one"},

@@ -1,6 +1,7 @@
 package ctl
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -36,9 +37,7 @@ func (t *terminal) gate(g api.Gate) {
 	if g.ClosesInMS > 0 {
 		rows.add("Closes in", (time.Duration(g.ClosesInMS) * time.Millisecond).Round(time.Second))
 	}
-	if len(g.Only) > 0 {
-		rows.add("Only for", join(g.Only, ", ", network.FormatRange))
-	}
+	rows.add("Admits", cmp.Or(join(g.Only, ", ", network.FormatRange), "everyone"))
 	rows.add("Ports", join(append([]network.Port{network.Game}, g.Ports...), ", ", network.Port.String))
 	rows.add("Reopen", g.Reopen)
 	rows.add("Message", g.Message)
@@ -55,12 +54,13 @@ func join[T any](list []T, separator string, text func(T) string) string {
 }
 
 type gateOpenCmd struct {
-	For  *time.Duration `placeholder:"2h" help:"Close again after this long."`
-	Only []string       `placeholder:"ADDRESS" sep:"none" help:"Admit only these addresses or ranges: your own, or a proxy's."`
+	For      *time.Duration `placeholder:"2h" help:"Close again after this long."`
+	Only     []string       `placeholder:"ADDRESS" sep:"none" xor:"who" help:"Admit only these addresses or ranges: your own, or a proxy's."`
+	Everyone bool           `xor:"who" help:"Drop the addresses of --only, which a gate that you did not close yourself keeps."`
 }
 
 func (c gateOpenCmd) Run(ctx context.Context, o *owner) error {
-	var req api.Open
+	req := api.Open{Everyone: c.Everyone}
 	if c.For != nil {
 		if req.ForMS = c.For.Milliseconds(); req.ForMS <= 0 {
 			return fault.New(fault.InvalidRequest, "--for must be a time in the future")
@@ -83,12 +83,14 @@ type gateCloseCmd struct{}
 
 func (gateCloseCmd) Run(ctx context.Context, o *owner) error {
 	down, err := o.coreIsDown(ctx)
-	switch {
-	case err != nil:
-	case down:
-		_, err = api.KeeperClose.Call(ctx, o.keeper, api.ClosedByOwner)
-	default:
+	if err != nil {
+		return err
+	}
+	if !down {
 		_, err = call(ctx, o, api.GateClose, rpc.None{})
+	}
+	if down || err != nil && !refused(err) {
+		_, err = api.KeeperLatch.Call(ctx, o.keeper, api.ClosedByOwner)
 	}
 	return o.done(err, "The gate is closed.")
 }

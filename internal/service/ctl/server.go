@@ -60,7 +60,7 @@ func (c serverStopCmd) Run(ctx context.Context, o *owner) error {
 		return err
 	}
 	if down {
-		_, closeErr := api.KeeperClose.Call(ctx, o.keeper, api.ClosedByOwner)
+		_, closeErr := api.KeeperLatch.Call(ctx, o.keeper, api.ClosedByOwner)
 		_, stopErr := api.ExecStop.Call(ctx, o.exec, api.OwnerMark)
 		if c.Force {
 			_, err := api.ExecKill.Call(ctx, o.exec, rpc.None{})

@@ -66,12 +66,17 @@ func Run(ctx context.Context) error {
 
 // audit reports the drift that it found even if it could not look everywhere.
 func audit(ctx context.Context, runtime *container.Runtime, table *firewall.Table, jars []string) (drift api.Drift, _ error) {
-	var networkErr error
+	var (
+		process                  observe.Process
+		networkErr, containerErr error
+	)
 	policy, firewallErr := policyfile.File(appliance.PolicyFile).Read()
 	if firewallErr == nil {
 		drift.Firewall, firewallErr = table.Audit(ctx, policy)
 	}
-	process, containerErr := runtime.Observe(ctx)
+	if len(jars) > 0 {
+		process, containerErr = runtime.Observe(ctx)
+	}
 	if process.State == observe.Running {
 		drift.Container, containerErr = runtime.Audit(ctx, jars)
 	}

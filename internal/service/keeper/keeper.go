@@ -44,7 +44,7 @@ type kernel interface {
 type keeper struct {
 	bootID    string
 	handshake lease.Handshake
-	// latchFile exists from a close that the owner sent here until the owner's
+	// latchFile exists from the owner's close until the owner's
 	// next order. gar-core may be down meanwhile, and the power may go.
 	latchFile string
 
@@ -86,7 +86,8 @@ func Run(ctx context.Context) error {
 	api.KeeperPermit.Handle(forResolver, rules.permit)
 	mux := rpc.NewMux(appliance.CoreUID)
 	api.KeeperOpen.Handle(mux, k.open)
-	api.KeeperClose.Handle(mux.Also(appliance.OwnerUID), k.close)
+	api.KeeperClose.Handle(mux, k.close)
+	api.KeeperLatch.Handle(mux.Also(appliance.OwnerUID), k.latch)
 	api.KeeperStatus.Handle(mux, k.status)
 	api.KeeperApply.Handle(mux, rules.apply)
 	api.Refused.Handle(mux, rules.refused)
@@ -104,14 +105,16 @@ func (k *keeper) status(context.Context, rpc.None) (api.OrderStatus, error) {
 	return api.OrderStatus{Held: k.order != nil, Reason: k.reason, OwnerClosed: k.latched()}, nil
 }
 
-func (k *keeper) close(ctx context.Context, reason string) (rpc.None, error) {
+func (k *keeper) close(_ context.Context, reason string) (rpc.None, error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	err := k.closeLocked(reason)
-	if uid, _ := rpc.Peer(ctx); uid == appliance.OwnerUID {
-		err = errors.Join(err, durable.WriteFile(k.latchFile, nil, 0o600))
-	}
-	return rpc.None{}, err
+	return rpc.None{}, k.closeLocked(reason)
+}
+
+func (k *keeper) latch(_ context.Context, reason string) (rpc.None, error) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return rpc.None{}, errors.Join(k.closeLocked(reason), durable.WriteFile(k.latchFile, nil, 0o600))
 }
 
 func (k *keeper) latched() bool {
@@ -138,8 +141,9 @@ func (k *keeper) open(ctx context.Context, req api.Order) (rpc.None, error) {
 		cancel()
 		return rpc.None{}, err
 	}
-	// A caller that gives up must not find the gate open later.
-	defer context.AfterFunc(ctx, func() { k.end(o, errors.New("the order was withdrawn")) })()
+	if o.expiry == 0 { // a caller that gives up must not find a closed gate open later
+		defer context.AfterFunc(ctx, func() { k.end(o, errors.New("the order was withdrawn")) })()
+	}
 	if err := k.extend(held, o, time.Duration(o.WaitMS)*time.Millisecond); err != nil {
 		k.end(o, err)
 		return rpc.None{}, err
