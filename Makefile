@@ -14,7 +14,7 @@ GOLANGCI_LINT := build/host/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 export JAVA_HOME := $(abspath build/host/jdk)
 export PATH := $(abspath build/host/bin):$(PATH):/usr/sbin
 
-.PHONY: help deps deps-go build image demo lint test test-unit test-container test-vm test-reboot clean
+.PHONY: help deps deps-go build image demo lint test test-unit test-container test-vm test-reboot timings clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' Makefile
@@ -85,6 +85,9 @@ test-reboot: image java bot
 
 test-vm: image java bot ## Run every test that boots the image in a VM
 	$(call booted,-tags vm -timeout 3h -p 1 ./tests/... ./internal/lab)
+
+timings: image java bot ## Time a change, each tool and garctl, in a container
+	go test $(AS_ROOT) -tags container -timeout 30m -run '^$$' -bench . -benchtime 10x ./tests
 
 clean: ## Remove bin/ and build/, but not the cache of image stages
 	rm -rf bin build

@@ -161,6 +161,12 @@ func TestLeaseEndsWhateverDies(t *testing.T) {
 			}
 		})
 	}
+	b.run("OpenWaitsForAStartingServer", func(_ *testing.T, b *box) {
+		b.sh("ctr -n gar task kill -s KILL server; while [ -e /proc/" + b.pid() + " ]; do sleep 0.01; done")
+		b.do("gate", "open")
+		b.answeredBy(theServer, anywhere...)
+		b.do("gate", "close")
+	})
 	b.run("NoAcknowledgementOpensNothing", func(t *testing.T, b *box) {
 		b.sh("cd /run/gar/guard; rm -f ack; mkdir ack")
 		b.refused(fault.PreconditionUnavailable, "gate", "open")

@@ -28,7 +28,7 @@ import (
 // A box is a demo appliance that belongs to one test.
 type box struct {
 	*demo.Demo
-	t     *testing.T
+	t     testing.TB
 	ctx   context.Context
 	agent demo.Agent
 }
@@ -41,7 +41,7 @@ type setup struct {
 
 var labs atomic.Int32
 
-func boot(t *testing.T, s setup) *box {
+func boot(t testing.TB, s setup) *box {
 	t.Helper()
 	if s.server == "" {
 		s.server = demo.StandIn26
@@ -58,8 +58,8 @@ func boot(t *testing.T, s setup) *box {
 	limit := 6 * time.Minute
 	if s.vm {
 		limit = time.Hour
-	} else {
-		t.Parallel()
+	} else if test, ok := t.(*testing.T); ok {
+		test.Parallel()
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), limit)
 	t.Cleanup(cancel)
@@ -81,7 +81,7 @@ func boot(t *testing.T, s setup) *box {
 
 // run runs a subtest on the same appliance.
 func (b *box) run(name string, f func(*testing.T, *box)) {
-	b.t.Run(name, func(t *testing.T) { f(t, &box{b.Demo, t, b.ctx, b.agent}) })
+	b.t.(*testing.T).Run(name, func(t *testing.T) { f(t, &box{b.Demo, t, b.ctx, b.agent}) })
 }
 
 func (b *box) connect(token string) demo.Agent {
@@ -283,7 +283,7 @@ func (b *box) awaitReady() {
 // A player is a game client that fails the test where a Player returns an error.
 type player struct {
 	*demo.Player
-	t *testing.T
+	t testing.TB
 }
 
 func (b *box) knockAs(address, name string) player {
@@ -349,21 +349,21 @@ func (p player) ask(command, answer string) string {
 	return p.await(answer)
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func equal[T comparable](t *testing.T, what string, got, want T) {
+func equal[T comparable](t testing.TB, what string, got, want T) {
 	t.Helper()
 	if got != want {
 		t.Errorf("%s:\n got %v\nwant %v", what, got, want)
 	}
 }
 
-func contains(t *testing.T, text string, parts ...string) {
+func contains(t testing.TB, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		if !strings.Contains(text, part) {

@@ -1,0 +1,89 @@
+//go:build container
+
+package tests
+
+import (
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"gar/internal/operation"
+	"gar/internal/settings"
+	"gar/internal/tool"
+)
+
+// BenchmarkChange reports GAR's own share of the downtime: all of it but the
+// server's stop, and its start with the settling time.
+func BenchmarkChange(bench *testing.B) {
+	for _, folder := range []struct{ name, fill string }{
+		{"empty", "true"},
+		{"2GB-100000files", `mkdir region tiles; head -c 2G /dev/urandom | split -b 5M - region/r
+			head -c 100M /dev/urandom | split -a 4 -b 1K - tiles/t; sync`},
+	} {
+		bench.Run(folder.name, func(bench *testing.B) {
+			b := boot(bench, setup{})
+			b.sh("cd /srv/gar/server/world; " + folder.fill)
+			versions := []string{"1.1.0", "1.0.0"}
+			var whole, own []time.Duration
+			for bench.Loop() {
+				proposal := b.proposal("greeter", versions[len(own)%2])
+				proposal.ClientRequestID = rand.Text()
+				i := call(b, tool.ProposePluginChange, proposal)
+				// Following waits on the journal; polling would slow what is timed.
+				op := owner[tool.Operation](b, "intent", "approve", "--id", i.ID, "--digest", i.Digest)
+				closed := time.Duration(op.DowntimeMS) * time.Millisecond
+				whole = append(whole, closed)
+				for _, step := range op.Steps {
+					if step.Kind == operation.Stop || step.Kind == operation.Verify {
+						closed -= step.SettledAt.Sub(step.PreparedAt)
+					}
+				}
+				own = append(own, closed)
+			}
+			report(bench, "whole-ms", whole)
+			report(bench, "own-ms", own)
+		})
+	}
+}
+
+func BenchmarkCalls(bench *testing.B) {
+	b := boot(bench, setup{tune: func(s *settings.Settings) { s.Limits.Burst = 1e6 }})
+	i := b.propose("greeter", "1.1.0")
+	inputs := map[string]any{"propose_plugin_change": b.proposal("greeter", "1.1.0"), "get_operation": tool.Reference{Reference: i.ID}}
+	for _, described := range tool.All() {
+		measure(bench, described.Name, func() error {
+			result, err := b.agent.CallTool(b.ctx, &mcp.CallToolParams{Name: described.Name, Arguments: inputs[described.Name]})
+			if err == nil && result.IsError {
+				return fmt.Errorf("refused: %v", result.Content)
+			}
+			return err
+		})
+	}
+	for _, command := range []string{"status", "egress list", "egress allow example.org", "gate open", "gate close"} {
+		measure(bench, "garctl "+command, func() error { return b.Owner(b.ctx, nil, strings.Fields(command)...) })
+	}
+}
+
+func measure(bench *testing.B, name string, f func() error) {
+	bench.Run(name, func(bench *testing.B) {
+		var times []time.Duration
+		for bench.Loop() {
+			start := time.Now()
+			must(bench, f())
+			times = append(times, time.Since(start))
+		}
+		report(bench, "ms", times)
+	})
+}
+
+// report gives the median, in place of the mean of the whole loop.
+func report(bench *testing.B, unit string, times []time.Duration) {
+	slices.Sort(times)
+	bench.ReportMetric(0, "ns/op")
+	bench.ReportMetric(times[len(times)/2].Seconds()*1000, unit)
+}
