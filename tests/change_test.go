@@ -168,6 +168,8 @@ func TestInterruptedChange(t *testing.T) {
 		b.reaches(i, operation.Verify)
 		must(t, b.Reboot(b.ctx))
 		equal(t, "failure", b.ends(i, operation.RolledBack).Failure.Code, fault.RecoveryUnsafe)
+		status, _ := b.ctl("", "status")
+		contains(t, status, "ROLLED_BACK: the appliance restarted during the change")
 		equal(t, "files", b.tree(), before)
 		equal(t, "open", b.health().Admission.Open, false)
 	})

@@ -68,7 +68,7 @@ type Status struct {
 	Health     tool.Health   `json:"health"`
 	Players    tool.Players  `json:"players"`
 	Pending    int           `json:"pending_intents"`
-	// Operation is the one that holds the lock, if any.
+	// Operation is the latest one, so that an outcome nobody watched is seen.
 	Operation *tool.Operation `json:"operation"`
 	Warnings  []*fault.Error  `json:"warnings"`
 }

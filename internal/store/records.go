@@ -25,6 +25,8 @@ type State struct {
 	Deployment plugin.Deployment    `json:"deployment"`
 	// Writer is the operation that holds the one lock, if any.
 	Writer string `json:"writer"`
+	// Latest is the operation that was approved last.
+	Latest string `json:"latest"`
 	// Wanted says whether the owner wants the server running.
 	Wanted  bool           `json:"wanted"`
 	Gate    network.Gate   `json:"gate"`

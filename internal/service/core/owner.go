@@ -146,7 +146,7 @@ func (c *core) status(ctx context.Context, _ rpc.None) (api.Status, error) {
 		d := state.Deployment
 		status.Server, status.Generation, status.Plugins = d.Server, d.Generation, len(d.Plugins)
 		status.Pending = len(c.pendingCards(tx))
-		if op, found := tx.Operations().Get(state.Writer); found {
+		if op, found := tx.Operations().Get(state.Latest); found {
 			status.Operation = new(tool.OperationOf(op))
 		}
 		if err := unlocked(tx); err != nil && !fault.Is(err, fault.TargetBusy) {

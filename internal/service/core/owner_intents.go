@@ -143,7 +143,7 @@ func (c *core) approve(ctx context.Context, d api.Decision) (tool.Operation, err
 		}
 		tx.decide("approve", i, intent.Approved)
 		tx.Operations().Put(op.ID, op)
-		tx.edit(func(s *store.State) { s.Writer = op.ID })
+		tx.edit(func(s *store.State) { s.Writer, s.Latest = op.ID, op.ID })
 		return obstacle
 	})
 	c.sign()

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -13,16 +14,9 @@ import (
 	"gar/internal/tool"
 )
 
-// findOperation returns the operation with an ID. For none it returns the one
-// that holds the lock, or else that of the latest approved intent.
+// findOperation returns the operation with an ID, or for none the latest.
 func findOperation(tx *store.Tx, id string) (operation.Operation, error) {
-	if id == "" {
-		id = tx.State().Writer
-	}
-	if id == "" {
-		for op := range tx.Operations().Newest("") {
-			return op, nil
-		}
+	if id = cmp.Or(id, tx.State().Latest); id == "" {
 		return operation.Operation{}, fault.New(fault.NotFound, "there has been no operation yet")
 	}
 	op, found := tx.Operations().Get(id)

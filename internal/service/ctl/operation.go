@@ -160,13 +160,9 @@ func (t *terminal) endStep(step operation.Step) {
 func (t *terminal) outcome(op tool.Operation) {
 	t.say("")
 	t.findings(op.Verification.NewErrors)
-	if op.Failure == nil {
-		t.say("%s is %s.", op.ID, op.Status)
-	} else {
-		t.say("%s is %s: %s.", op.ID, op.Status, op.Failure.Message)
-		if op.Failure.Hint != "" {
-			t.say("Hint: %s", op.Failure.Hint)
-		}
+	t.say("%s.", describeOperation(op))
+	if op.Failure != nil && op.Failure.Hint != "" {
+		t.say("Hint: %s", op.Failure.Hint)
 	}
 	if op.DowntimeMS > 0 {
 		t.say("Downtime was %s.", seconds(op.DowntimeMS))

@@ -25,7 +25,7 @@ func (statusCmd) Run(ctx context.Context, o *owner) error {
 			rows.add("Plugins", fmt.Sprintf("%d, generation %d", s.Plugins, s.Generation))
 		}
 		if s.Operation != nil {
-			rows.add("Change", fmt.Sprintf("%s is %s", s.Operation.ID, s.Operation.Status))
+			rows.add("Last change", describeOperation(*s.Operation))
 		}
 		if s.Pending > 0 {
 			rows.add("Proposals", fmt.Sprintf("%d waiting: garctl review", s.Pending))
@@ -53,6 +53,13 @@ func describeServer(s api.Status) string {
 		return fmt.Sprintf("stopped, with exit code %d", process.ExitCode)
 	}
 	return "stopped"
+}
+
+func describeOperation(op tool.Operation) string {
+	if op.Failure != nil {
+		return fmt.Sprintf("%s is %s: %s", op.ID, op.Status, op.Failure.Message)
+	}
+	return fmt.Sprintf("%s is %s", op.ID, op.Status)
 }
 
 func describeGate(a tool.Admission) string {
