@@ -165,10 +165,9 @@ func TestLeaseEndsWhateverDies(t *testing.T) {
 		b.sh("ctr -n gar task kill -s KILL server; while [ -e /proc/" + b.pid() + " ]; do sleep 0.01; done")
 		b.do("gate", "open")
 		b.answeredBy(theServer, anywhere...)
-		b.do("gate", "close")
 	})
 	b.run("NoAcknowledgementOpensNothing", func(t *testing.T, b *box) {
-		b.sh("cd /run/gar/guard; rm -f ack; mkdir ack")
+		b.sh("systemctl restart gar-gate; cd /run/gar/guard; until rm -f ack && mkdir ack; do :; done")
 		b.refused(fault.PreconditionUnavailable, "gate", "open")
 		equal(t, "leased", b.leased(), false)
 		contains(t, b.gate().Reason, "did not acknowledge")
