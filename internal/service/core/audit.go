@@ -5,14 +5,11 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"maps"
-	"slices"
 
 	"gar/internal/api"
 	"gar/internal/evidence"
 	"gar/internal/fault"
 	"gar/internal/inert"
-	"gar/internal/verdict"
 )
 
 // publish hands the journal's network policy to the units that apply it. The
@@ -50,7 +47,7 @@ func (c *core) audit(ctx context.Context, withContainer bool) error {
 		if err != nil {
 			return err
 		}
-		jars = slices.Sorted(maps.Keys(verdict.Jars(deployment)))
+		jars = jarPaths(deployment)
 	}
 	// A firewall that takes no policy may have drifted, so look regardless.
 	publishErr := c.ensurePublished(ctx)
@@ -106,9 +103,13 @@ func (c *core) patrol(ctx context.Context, admitting bool) {
 		return
 	}
 	c.warnings.set("audit", nil)
-	if lease, err := ask(ctx, c.host, api.HostLease); err == nil && lease.Open && !admitting {
-		if _, order, err := c.barred(ctx); err == nil && !order.Held {
-			_ = c.drifted(ctx, api.Drift{Firewall: "the firewall holds a lease that the keeper did not make"})
-		}
+
+	// The keeper is asked first: one that has just restarted answers only once
+	// it has emptied the lease.
+	if order, err := ask(ctx, c.keeper, api.KeeperStatus); err != nil || order.Held {
+		return
+	}
+	if lease, err := ask(ctx, c.host, api.HostLease); err == nil && lease.Open {
+		_ = c.drifted(ctx, api.Drift{Firewall: "the firewall holds a lease that the keeper did not make"})
 	}
 }

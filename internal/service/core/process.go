@@ -21,6 +21,8 @@ import (
 
 func newRunID() string { return "run-" + strconv.FormatInt(clock.Monotonic().Microseconds(), 36) }
 
+func jarPaths(d plugin.Deployment) []string { return slices.Sorted(maps.Keys(verdict.Jars(d))) }
+
 // want stores whether the owner wants the server running.
 func want(tx *change, running bool) error {
 	action := "server.stop"
@@ -53,7 +55,7 @@ func (c *core) start(ctx context.Context, by, runID string, d plugin.Deployment)
 		return err
 	}
 	strays, err := api.ExecStart.Call(ctx, c.exec, api.Start{
-		RunID: runID, Jars: slices.Sorted(maps.Keys(verdict.Jars(d))), HeapPercent: c.settings.HeapPercent,
+		RunID: runID, Jars: jarPaths(d), HeapPercent: c.settings.HeapPercent,
 	})
 	if len(strays) > 0 {
 		names := inert.Clip(strings.Join(strays, ", "), 300)

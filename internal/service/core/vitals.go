@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"sync"
 	"time"
 
@@ -152,15 +150,15 @@ func (c *core) run(ctx context.Context, v vitals, d plugin.Deployment) (verdict.
 
 // folder observes the server's folder, hashing the jars of the given deployments.
 func (c *core) folder(ctx context.Context, of ...plugin.Deployment) (observe.Subvolume, observe.Folder, error) {
-	jars := map[string]string{}
+	var jars []string
 	for _, d := range of {
-		maps.Copy(jars, verdict.Jars(d))
+		jars = append(jars, jarPaths(d)...)
 	}
 	live, err := ask(ctx, c.host, api.HostLive)
 	if err != nil {
 		return live, observe.Folder{}, err
 	}
-	folder, err := api.ReadFolder.Call(ctx, c.reader, slices.Collect(maps.Keys(jars)))
+	folder, err := api.ReadFolder.Call(ctx, c.reader, jars)
 	return live, folder, err
 }
 
