@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -162,7 +163,7 @@ func (k *keeper) take(o *order) error {
 		if !o.ByOwner {
 			return errors.New(api.ClosedByOwner)
 		}
-		if err := os.Remove(k.latchFile); err != nil {
+		if err := errors.Join(os.Remove(k.latchFile), durable.SyncDir(filepath.Dir(k.latchFile))); err != nil {
 			return err
 		}
 	}
