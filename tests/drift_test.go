@@ -72,9 +72,10 @@ func TestDriftClosesTheGateAndIsReported(t *testing.T) {
 func TestNothingStartsWithoutTheRuleset(t *testing.T) {
 	b := boot(t, setup{})
 	b.do("server", "stop")
-	// As at a boot whose rules do not load.
+	// As at a boot whose rules do not load. gar-core goes first, or its next call
+	// to the keeper would cancel the stop; garctl starts it again.
 	b.sh(`echo 'table nonsense {' >/etc/broken; mount --bind /etc/broken /usr/lib/gar/gar.nft
-		systemctl stop gar-network; ip netns delete gar-server; nft flush ruleset`)
+		systemctl stop gar-core; systemctl stop gar-network; ip netns delete gar-server; nft flush ruleset`)
 	b.denied("systemctl start systemd-networkd", "dependency job")
 	b.denied("systemctl start gar-exec", "dependency job")
 	contains(t, b.sh("journalctl --unit=gar-network --output=cat"), "syntax error")
