@@ -20,6 +20,7 @@ import (
 	"github.com/containerd/errdefs/pkg/errgrpc"
 
 	"gar/internal/appliance"
+	"gar/internal/clock"
 	"gar/internal/observe"
 )
 
@@ -41,8 +42,12 @@ type Runtime struct {
 	bootID string
 }
 
-// Connect returns the Runtime of the boot with the given ID.
-func Connect(bootID string) (*Runtime, error) {
+// Connect returns the Runtime of this boot.
+func Connect() (*Runtime, error) {
+	bootID, err := clock.BootID()
+	if err != nil {
+		return nil, err
+	}
 	c, err := client.New(appliance.ContainerdSocket, client.WithDefaultNamespace(namespace))
 	if err != nil {
 		return nil, fmt.Errorf("containerd: %w", err)

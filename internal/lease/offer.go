@@ -14,8 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/renameio/v2"
-
+	"gar/internal/durable"
 	"gar/internal/hostile"
 )
 
@@ -39,8 +38,7 @@ func (h Handshake) Offer(bootID, runID string, expiry time.Duration) (nonce stri
 	_, _ = rand.Read(random[:]) // it cannot fail
 	nonce = hex.EncodeToString(random[:])
 	line := fmt.Appendf(nil, "gar-offer-1 %s %s %s %d\n", bootID, runID, nonce, expiry.Nanoseconds())
-	return nonce, renameio.WriteFile(filepath.Join(h.OfferDir, offerFile), line, 0o644,
-		renameio.WithTempDir(h.OfferDir), renameio.IgnoreUmask())
+	return nonce, durable.WriteFile(filepath.Join(h.OfferDir, offerFile), line, 0o644)
 }
 
 // Withdraw removes the offer, after which GARGuard refuses logins.

@@ -82,13 +82,15 @@ func (d *driver) dispatch(tx *change) error {
 		return fault.New(fault.RecoveryUnsafe, "the appliance restarted before this step")
 	}
 	if step.Kind.Revocable() && revoked(tx.Tx, d.op) {
-		return fault.New(fault.ApprovalRevoked, "the owner revoked the approval")
+		return errRevoked
 	}
 	step.Dispatch = operation.DispatchPossible
 	d.recordStep(tx, string(step.Dispatch))
 	tx.Operations().Put(d.op.ID, *d.op)
 	return nil
 }
+
+var errRevoked = fault.New(fault.ApprovalRevoked, "the owner revoked the approval")
 
 func revoked(tx *store.Tx, op *operation.Operation) bool {
 	i, _ := tx.Intent(op.IntentID)

@@ -5,11 +5,14 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"gar/internal/fault"
 	"gar/internal/tool"
 )
 
 // pageBytes leaves room for a result to be sent twice, as structure and as text.
 const pageBytes = tool.MaxResponse / 3
+
+var errCursor = fault.New(fault.InvalidRequest, "cursor must be a next_cursor from this tool")
 
 // take returns as many entries as limit and the size of a response allow, at
 // least one, and reports whether more follow.

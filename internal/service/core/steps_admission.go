@@ -8,7 +8,6 @@ import (
 
 	"gar/internal/api"
 	"gar/internal/clock"
-	"gar/internal/fault"
 	"gar/internal/operation"
 	"gar/internal/rpc"
 	"gar/internal/store"
@@ -55,7 +54,7 @@ func (d *driver) countDown(ctx context.Context) error {
 	over := func() bool {
 		cancelled = d.store.View(func(tx *store.Tx) error {
 			if revoked(tx, d.op) {
-				return fault.New(fault.ApprovalRevoked, "the owner revoked the approval")
+				return errRevoked
 			}
 			return nil
 		})
@@ -66,11 +65,11 @@ func (d *driver) countDown(ctx context.Context) error {
 		if err == nil && left == countdown {
 			err = tell(ctx, d.exec, api.ExecSave, rpc.None{})
 		}
-		if left /= 3; left < 3*time.Second {
-			left = 0
-		}
 		if err != nil {
 			return err
+		}
+		if left /= 3; left < 3*time.Second {
+			left = 0
 		}
 		empty := clock.Until(ctx, time.Until(end)-left, over)
 		if err := errors.Join(cancelled, ctx.Err(), tell(ctx, d.exec, api.ExecSync, rpc.None{})); err != nil || empty || left == 0 {

@@ -112,7 +112,7 @@ func (c *core) recentChanges(_ context.Context, s session.Session, page tool.Pag
 	}
 	err = c.store.View(func(tx *store.Tx) error {
 		if i, _ := tx.Intent(page.Cursor); i.Frozen.Principal != s.ID && page.Cursor != "" {
-			return fault.New(fault.InvalidRequest, "cursor must be a next_cursor from this tool")
+			return errCursor
 		}
 		target := c.target(tx.State())
 		summaries := views(tx.IntentsOf(s.ID, page.Cursor), func(i intent.Intent) (tool.Summary, bool) {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"gar/internal/api"
-	"gar/internal/fault"
 	"gar/internal/gates"
 	"gar/internal/observe"
 	"gar/internal/plugin"
@@ -77,7 +76,7 @@ func (c *core) recentErrors(ctx context.Context, page tool.Page) (tool.Errors, e
 	runID, position, _ := strings.Cut(page.Cursor, ":")
 	skip, err := strconv.ParseUint(position, 10, 16)
 	if err != nil && page.Cursor != "" {
-		return tool.Errors{}, fault.New(fault.InvalidRequest, "cursor must be a next_cursor from this tool")
+		return tool.Errors{}, errCursor
 	}
 
 	// A recent look would not do: naming an earlier run makes the reader start over.
@@ -108,7 +107,7 @@ func (c *core) listPlugins(ctx context.Context, s session.Session, at tool.Curso
 	}
 	err = c.store.View(func(tx *store.Tx) error {
 		if _, found := tx.Artifacts().Get(at.Cursor); !found && at.Cursor != "" {
-			return fault.New(fault.InvalidRequest, "cursor must be a next_cursor from this tool")
+			return errCursor
 		}
 		inScope := views(tx.Artifacts().Newest(at.Cursor), func(a plugin.Artifact) (tool.Artifact, bool) {
 			return tool.ArtifactOf(a), s.Scope.Covers(a.Plugin())

@@ -109,14 +109,7 @@ func (o *owner) follow(ctx context.Context, op tool.Operation, next int) error {
 			break
 		}
 		var err error
-		watch := api.Watch{ID: op.ID, Steps: len(op.Steps)}
-		for lastHeard := time.Now(); ; {
-			op, err = call(ctx, o, api.OperationWatch, watch)
-			if err == nil || refused(err) || time.Since(lastHeard) > followPatience || clock.Sleep(ctx, time.Second) != nil {
-				break
-			}
-		}
-		if err != nil {
+		if op, err = o.watch(ctx, api.Watch{ID: op.ID, Steps: len(op.Steps)}); err != nil {
 			return err
 		}
 	}
@@ -132,6 +125,16 @@ func (o *owner) follow(ctx context.Context, op tool.Operation, next int) error {
 		return errUndone
 	}
 	return nil
+}
+
+// watch outlasts a restart of gar-core.
+func (o *owner) watch(ctx context.Context, w api.Watch) (tool.Operation, error) {
+	for lastHeard := time.Now(); ; {
+		op, err := call(ctx, o, api.OperationWatch, w)
+		if err == nil || refused(err) || time.Since(lastHeard) > followPatience || clock.Sleep(ctx, time.Second) != nil {
+			return op, err
+		}
+	}
 }
 
 func (t *terminal) operation(op tool.Operation) {

@@ -25,11 +25,7 @@ type executor struct {
 }
 
 func connect() (*executor, error) {
-	bootID, err := clock.BootID()
-	if err != nil {
-		return nil, err
-	}
-	runtime, err := container.Connect(bootID)
+	runtime, err := container.Connect()
 	return &executor{runtime: runtime}, err
 }
 

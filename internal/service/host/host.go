@@ -13,7 +13,6 @@ import (
 	"gar/internal/api"
 	"gar/internal/appliance"
 	"gar/internal/btrfs"
-	"gar/internal/clock"
 	"gar/internal/container"
 	"gar/internal/daemon"
 	"gar/internal/firewall"
@@ -26,11 +25,7 @@ import (
 
 // Run answers gar-core until ctx ends.
 func Run(ctx context.Context) error {
-	bootID, err := clock.BootID()
-	if err != nil {
-		return err
-	}
-	runtime, err := container.Connect(bootID)
+	runtime, err := container.Connect()
 	if err != nil {
 		return err
 	}
