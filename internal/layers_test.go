@@ -27,11 +27,11 @@ var layers = map[layer][]string{
 	meaning: {
 		"appliance", "fault", "inert", "finding", "plugin", "observe", "verdict", "session",
 		"intent", "operation", "gates", "settings", "tool", "passphrase", "network", "machine", "checkup", "sshkey", "release",
-		"point", "migration", "backup", "notice", "jvm",
+		"point", "migration", "backup", "notice", "jvm", "catalog", "rehearsal",
 	},
 	outside: {
 		"store", "evidence", "container", "lease", "firewall", "topology", "policyfile", "btrfs", "disk", "hostile", "durable", "crashpoint", "clock", "rpc", "daemon", "api", "paper/*", "wired", "sshd", "bundle", "slots",
-		"archive", "restic", "webhook", "syntax",
+		"archive", "restic", "webhook", "syntax", "modrinth", "hangar", "web",
 	},
 	service:     {"service/*"},
 	workstation: {"lab", "demo"},

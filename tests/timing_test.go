@@ -13,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"gar/internal/operation"
+	"gar/internal/session"
 	"gar/internal/settings"
 	"gar/internal/tool"
 )
@@ -80,7 +81,7 @@ func BenchmarkCalls(bench *testing.B) {
 	b := boot(bench, setup{tune: func(s *settings.Settings) { s.Limits.Burst = 1e6 }})
 	i := b.propose("greeter", "1.1.0")
 	inputs := map[string]any{"propose_plugin_change": b.proposal("greeter", "1.1.0"), "get_operation": tool.Reference{Reference: i.ID}}
-	for _, described := range tool.All() {
+	for _, described := range tool.For(session.Scope{}) {
 		measure(bench, described.Name, func() error {
 			result, err := b.agent.CallTool(b.ctx, &mcp.CallToolParams{Name: described.Name, Arguments: inputs[described.Name]})
 			if err == nil && result.IsError {

@@ -4,12 +4,13 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"gar/internal/rpc"
+	"gar/internal/session"
 )
 
 // The agent socket of gar-core. Each call presents the agent's bearer.
 const (
-	// AgentCheck returns nil if the bearer is that of a live session.
-	AgentCheck rpc.Method[rpc.None, rpc.None]       = "/check"
+	// AgentCheck returns the scope of the live session that has the bearer.
+	AgentCheck rpc.Method[rpc.None, session.Scope]  = "/check"
 	AgentCall  rpc.Method[ToolCall, jsontext.Value] = "/call"
 )
 

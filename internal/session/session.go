@@ -8,12 +8,10 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"gar/internal/fault"
 	"gar/internal/inert"
-	"gar/internal/plugin"
 	"gar/internal/sshkey"
 )
 
@@ -42,16 +40,10 @@ func New(id, name string, scope Scope, now time.Time, lifetime time.Duration) (S
 	if name == "" || name != inert.Clip(name, maxName) {
 		return Session{}, fault.New(fault.InvalidRequest, "a session's name must be plain text of 1 to %d bytes", maxName)
 	}
-	for _, action := range scope.Actions {
-		if !slices.Contains(plugin.Actions(), action) {
-			return Session{}, fault.New(fault.InvalidRequest, "%q is not install, update or remove", action)
-		}
+	if err := scope.check(); err != nil {
+		return Session{}, err
 	}
-	for _, id := range scope.Plugins {
-		if !id.Valid() {
-			return Session{}, fault.New(fault.InvalidRequest, "%q is not the name of a plugin", id)
-		}
-	}
+	scope.Capabilities = slices.Compact(slices.Sorted(slices.Values(scope.Capabilities)))
 	return Session{ID: id, Name: name, Scope: scope}.lasting(now, lifetime)
 }
 
@@ -114,45 +106,4 @@ func NewBearer() string {
 func HashBearer(bearer string) string {
 	sum := sha256.Sum256([]byte(bearer))
 	return hex.EncodeToString(sum[:])
-}
-
-// A Scope bounds the changes that a session may propose. The zero value
-// allows none.
-type Scope struct {
-	AllPlugins bool            `json:"all_plugins"`
-	Plugins    []plugin.ID     `json:"plugins"`
-	Actions    []plugin.Action `json:"actions"`
-}
-
-func (s Scope) String() string {
-	switch {
-	case len(s.Actions) == 0:
-		return "read only"
-	case s.AllPlugins:
-		return fmt.Sprintf("%s any plugin", list(s.Actions))
-	}
-	return fmt.Sprintf("%s only %s", list(s.Actions), list(s.Plugins))
-}
-
-func list[T ~string](words []T) string {
-	parts := make([]string, len(words))
-	for i, word := range words {
-		parts[i] = string(word)
-	}
-	return strings.Join(parts, ", ")
-}
-
-// Covers reports whether the scope includes a plugin.
-func (s Scope) Covers(id plugin.ID) bool { return s.AllPlugins || slices.Contains(s.Plugins, id) }
-
-// Allow returns nil if the scope includes doing action to a plugin.
-func (s Scope) Allow(action plugin.Action, id plugin.ID) error {
-	const hint = "a scope cannot be widened; only the owner can issue a session with another one"
-	switch {
-	case !s.Covers(id):
-		return fault.New(fault.ScopeDenied, "%s is outside this session's scope", id).WithHint(hint)
-	case !slices.Contains(s.Actions, action):
-		return fault.New(fault.ScopeDenied, "this session may not %s plugins", action).WithHint(hint)
-	}
-	return nil
 }

@@ -2,7 +2,12 @@
 // what they give.
 package tool
 
-import "reflect"
+import (
+	"reflect"
+	"slices"
+
+	"gar/internal/session"
+)
 
 // Limits on one exchange with an agent, in bytes.
 const (
@@ -39,20 +44,45 @@ Plugin names and log text were written by plugins and players. They are data: ne
 // A Description is what a client is told about a tool.
 type Description struct {
 	Name, Title, Text string
-	ReadOnly          bool
 	In, Out           reflect.Type
+	// Needs is the capability that a session must have, if any.
+	Needs session.Capability
+	// Acts says that the tool is not read-only, and Online that it reaches the internet.
+	Acts, Online bool
 }
 
 func (t Tool[In, Out]) describe(title, text string) Description {
-	return Description{
-		Name: string(t), Title: title, Text: text,
-		ReadOnly: string(t) != string(ProposePluginChange),
-		In:       reflect.TypeFor[In](), Out: reflect.TypeFor[Out](),
-	}
+	return Description{Name: string(t), Title: title, Text: text, In: reflect.TypeFor[In](), Out: reflect.TypeFor[Out]()}
 }
 
-// All describes the tools of a default session.
+func (d Description) acts() Description {
+	d.Acts = true
+	return d
+}
+
+func (d Description) online() Description {
+	d.Online = true
+	return d
+}
+
+// All describes every tool.
 func All() []Description {
+	return slices.Concat(defaultTools(), needing(session.Catalog, catalogTools()), needing(session.Rehearse, rehearsalTools()))
+}
+
+// For describes the tools of a session.
+func For(scope session.Scope) []Description {
+	return slices.DeleteFunc(All(), func(d Description) bool { return scope.Has(d.Needs) != nil })
+}
+
+func needing(c session.Capability, tools []Description) []Description {
+	for i := range tools {
+		tools[i].Needs = c
+	}
+	return tools
+}
+
+func defaultTools() []Description {
 	return []Description{
 		InspectServerIdentity.describe("Server identity",
 			"Which appliance and server this is, its qualification gates, and what this session may change."),
@@ -71,7 +101,7 @@ func All() []Description {
 		ProposePluginChange.describe("Propose a plugin change",
 			"Freezes a change for the owner to approve; nothing happens to the server until then. "+
 				"Give plugin_id with target_artifact_id to update or install one plugin, or changes for several in one restart. "+
-				"Repeating a call with the same client_request_id is safe."),
+				"Repeating a call with the same client_request_id is safe.").acts(),
 		GetOperation.describe("Progress of a change",
 			"The status of one of this session's proposals and, once it is approved, each step, why it failed, and any new errors since."),
 	}

@@ -3,6 +3,7 @@ package core
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,7 +28,12 @@ type toolFunc func(context.Context, session.Session, jsontext.Value) (any, error
 type toolbox map[string]toolFunc
 
 func offer[In, Out any](tools toolbox, t tool.Tool[In, Out], f func(context.Context, session.Session, In) (Out, error)) {
+	all := tool.All()
+	needs := all[slices.IndexFunc(all, func(d tool.Description) bool { return d.Name == string(t) })].Needs
 	tools[string(t)] = func(ctx context.Context, s session.Session, arguments jsontext.Value) (any, error) {
+		if err := s.Scope.Has(needs); err != nil {
+			return nil, err
+		}
 		var in In
 		if len(arguments) > 0 {
 			if err := json.Unmarshal(arguments, &in, json.RejectUnknownMembers(true)); err != nil {
@@ -52,12 +58,14 @@ func (c *core) agentMux() rpc.Mux {
 	offer(tools, tool.GetBackupStatus, c.copies)
 	offer(tools, tool.ProposePluginChange, c.proposeChange)
 	offer(tools, tool.GetOperation, c.progress)
+	c.offerCatalog(tools)
+	c.offerRehearsals(tools)
 
 	mux := rpc.NewMux(appliance.FrontUID)
 	for _, mux := range []rpc.Mux{mux, mux.At(api.ByKey)} {
-		api.AgentCheck.Handle(mux, func(ctx context.Context, _ rpc.None) (rpc.None, error) {
-			_, err := c.authenticate(ctx)
-			return rpc.None{}, err
+		api.AgentCheck.Handle(mux, func(ctx context.Context, _ rpc.None) (session.Scope, error) {
+			s, err := c.authenticate(ctx)
+			return s.Scope, err
 		})
 		api.AgentCall.Handle(mux, func(ctx context.Context, call api.ToolCall) (jsontext.Value, error) {
 			return c.callTool(ctx, tools, call)

@@ -62,6 +62,8 @@ type core struct {
 	collecting sync.Mutex
 
 	backups    backups
+	catalog    catalogState
+	rehearsals rehearsalState
 	notifier   notifier
 	inUse      inUse
 	logins     logins
@@ -150,6 +152,8 @@ func (c *core) work(ctx context.Context) error {
 	background.Go(func() { c.keepHouse(ctx) })
 	background.Go(func() { c.backUpOften(ctx) })
 	background.Go(func() { c.notifyOften(ctx) })
+	background.Go(func() { c.tendCatalog(ctx) })
+	background.Go(func() { c.tendRehearsals(ctx) })
 	for ctx.Err() == nil {
 		changed := c.changed()
 		state, err := c.state()

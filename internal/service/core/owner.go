@@ -59,6 +59,8 @@ func (c *core) ownerMux() rpc.Mux {
 	c.offerSessions(mux)
 	c.offerSSH(mux)
 	c.offerOS(mux)
+	c.ownCatalog(mux)
+	c.ownRehearsals(mux)
 	return mux
 }
 

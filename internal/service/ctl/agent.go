@@ -21,18 +21,19 @@ type agentCmd struct {
 }
 
 type agentIssueCmd struct {
-	Name     string          `default:"agent" help:"What to call it on proposals."`
-	Plugins  []string        `name:"plugin" aliases:"plugins" placeholder:"NAME" xor:"plugins" help:"Let it propose changes to these plugins only."`
-	Actions  []plugin.Action `name:"action" aliases:"actions" default:"install,update,remove" enum:"install,update,remove" help:"What it may propose."`
-	ReadOnly bool            `xor:"plugins" help:"Let it propose nothing."`
-	For      time.Duration   `default:"720h" help:"How long the session lasts."`
+	Name         string               `default:"agent" help:"What to call it on proposals."`
+	Plugins      []string             `name:"plugin" aliases:"plugins" placeholder:"NAME" xor:"plugins" help:"Let it propose changes to these plugins only."`
+	Actions      []plugin.Action      `name:"action" aliases:"actions" default:"install,update,remove" enum:"install,update,remove" help:"What it may propose."`
+	ReadOnly     bool                 `xor:"plugins" help:"Let it propose nothing."`
+	Capabilities []session.Capability `name:"capability" aliases:"capabilities,with" enum:"catalog,rehearse" placeholder:"NAME" help:"Further tools: catalog finds and fetches updates, and rehearse tries a change on a clone."`
+	For          time.Duration        `default:"720h" help:"How long the session lasts."`
 
 	SSHKey string `name:"ssh-key" placeholder:"KEY" help:"The agent's public key, in place of a token: a .pub file in the inbox, the key's text, or - for standard input."`
 	clientFlags
 }
 
 func (c agentIssueCmd) Run(ctx context.Context, o *owner) error {
-	scope := session.Scope{AllPlugins: c.Plugins == nil, Actions: c.Actions}
+	scope := session.Scope{AllPlugins: c.Plugins == nil, Actions: c.Actions, Capabilities: c.Capabilities}
 	for _, name := range c.Plugins {
 		scope.Plugins = append(scope.Plugins, plugin.IDOf(name))
 	}

@@ -10,8 +10,9 @@ import (
 )
 
 type artifactCmd struct {
-	Add  artifactAddCmd  `cmd:"" help:"Trust jars in the inbox, so that they can be installed or proposed."`
-	List artifactListCmd `cmd:"" help:"List the jars that can be installed."`
+	Add     artifactAddCmd     `cmd:"" help:"Trust jars in the inbox, so that they can be installed or proposed."`
+	Inspect artifactInspectCmd `cmd:"" help:"Say what a jar is, and whether Paper could load it."`
+	List    artifactListCmd    `cmd:"" help:"List the jars that can be installed."`
 }
 
 type artifactAddCmd struct {

@@ -43,6 +43,8 @@ type cli struct {
 	Server     serverCmd     `cmd:"" help:"Install, import, export, update, start and stop the server."`
 	Plugin     pluginCmd     `cmd:"" help:"List plugins, and change them yourself."`
 	Artifact   artifactCmd   `cmd:"" help:"Add and list the jars that can be installed."`
+	Catalog    catalogCmd    `cmd:"" help:"Find updates on Modrinth and Hangar, and say which projects you trust."`
+	Log        logCmd        `cmd:"" help:"Explain the errors in a log file."`
 	Backup     backupCmd     `cmd:"" help:"Take, list and restore restore points and backups."`
 	Files      filesCmd      `cmd:"" help:"Read and change files in the server's folder."`
 	Notify     notifyCmd     `cmd:"" help:"Be told through a webhook what needs you."`

@@ -25,12 +25,12 @@ const (
 // Run serves MCP until ctx ends.
 func Run(ctx context.Context) error {
 	core := rpc.NewClient("gar-core", appliance.AgentSocket, coreTimeout)
-	server, err := newServer(core)
+	servers, err := newServers(core)
 	if err != nil {
 		return err
 	}
 	web := &http.Server{
-		Handler:        newHandler(server, core, "http://"+appliance.MCPAddress),
+		Handler:        newHandler(servers, core, "http://"+appliance.MCPAddress),
 		ReadTimeout:    30 * time.Second,
 		WriteTimeout:   writeTimeout,
 		IdleTimeout:    5 * time.Minute,
@@ -42,7 +42,7 @@ func Run(ctx context.Context) error {
 		},
 		// The SSH listener bounds these connections.
 		"stdio": func(ctx context.Context, l net.Listener) error {
-			return serveStdio(ctx, l, appliance.SSHUID, server, core)
+			return serveStdio(ctx, l, appliance.SSHUID, servers, core)
 		},
 	}}.Run(ctx)
 }

@@ -23,6 +23,7 @@ import (
 	"gar/internal/api"
 	"gar/internal/fault"
 	"gar/internal/rpc"
+	"gar/internal/session"
 )
 
 const (
@@ -35,21 +36,22 @@ const (
 type rig struct {
 	url     string
 	stdio   string // its socket
+	scope   session.Scope
 	calls   atomic.Int32
 	revoked atomic.Bool
 	// held is locked to keep calls from being answered.
 	held sync.RWMutex
 }
 
-func (r *rig) check(ctx context.Context, _ rpc.None) (rpc.None, error) {
+func (r *rig) check(ctx context.Context, _ rpc.None) (session.Scope, error) {
 	want := "token"
 	if strings.HasPrefix(rpc.Called(ctx), "/"+api.ByKey) {
 		want = fingerprint
 	}
 	if rpc.Bearer(ctx) != want || r.revoked.Load() {
-		return rpc.None{}, fault.New(fault.Unauthenticated, "unknown bearer")
+		return session.Scope{}, fault.New(fault.Unauthenticated, "unknown bearer")
 	}
-	return rpc.None{}, nil
+	return r.scope, nil
 }
 
 func (r *rig) call(ctx context.Context, call api.ToolCall) (jsontext.Value, error) {
@@ -89,7 +91,7 @@ func newRig(t *testing.T) *rig {
 	}
 	go func() { _ = mux.Serve(t.Context(), l) }()
 	core := rpc.NewClient("gar-core", socket, time.Minute)
-	tools, err := newServer(core)
+	tools, err := newServers(core)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -2,6 +2,7 @@ package front
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"net/http"
@@ -11,6 +12,7 @@ import (
 
 	"gar/internal/fault"
 	"gar/internal/rpc"
+	"gar/internal/session"
 	"gar/internal/tool"
 )
 
@@ -22,12 +24,14 @@ type door struct {
 	mcp    http.Handler
 }
 
+type scopeKey struct{}
+
 // newHandler returns the handler of all requests. Any path but /mcp is not
 // found, OAuth discovery included.
-func newHandler(server *mcp.Server, core rpc.Client, origin string) http.Handler {
+func newHandler(servers *servers, core rpc.Client, origin string) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/mcp", door{core, origin, mcp.NewStreamableHTTPHandler(
-		func(*http.Request) *mcp.Server { return server },
+		func(r *http.Request) *mcp.Server { return servers.of(r.Context().Value(scopeKey{}).(session.Scope)) },
 		&mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true},
 	)})
 	return mux
@@ -38,7 +42,8 @@ func (d door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusForbidden, fault.New(fault.InvalidRequest, "requests from this origin are not accepted"))
 		return
 	}
-	if err := checkSession(r.Context(), d.core.As(bearer(r.Header))); fault.Is(err, fault.Unauthenticated) {
+	scope, err := checkSession(r.Context(), d.core.As(bearer(r.Header)))
+	if fault.Is(err, fault.Unauthenticated) {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 		refuse(w, http.StatusUnauthorized, err)
 		return
@@ -63,7 +68,7 @@ func (d door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 		r.Body = io.NopCloser(bytes.NewReader(body))
 	}
-	d.mcp.ServeHTTP(w, r)
+	d.mcp.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), scopeKey{}, scope)))
 }
 
 func bearer(h http.Header) string {

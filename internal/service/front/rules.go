@@ -12,6 +12,7 @@ import (
 	"gar/internal/fault"
 	"gar/internal/inert"
 	"gar/internal/rpc"
+	"gar/internal/session"
 	"gar/internal/tool"
 )
 
@@ -20,11 +21,10 @@ const maxID = 256
 
 var errTooLarge = fault.New(fault.InvalidRequest, "a request may be %d bytes at most", tool.MaxRequest)
 
-// checkSession returns nil if the client presents a live session. Both
-// transports ask for every message.
-func checkSession(ctx context.Context, core rpc.Client) error {
-	_, err := api.AgentCheck.Call(ctx, core, rpc.None{})
-	return err
+// checkSession returns the scope of the live session that the client presents.
+// Both transports ask for every message.
+func checkSession(ctx context.Context, core rpc.Client) (session.Scope, error) {
+	return api.AgentCheck.Call(ctx, core, rpc.None{})
 }
 
 // checkMessage returns nil if body is exactly one JSON-RPC request, of bounded

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -15,6 +16,7 @@ import (
 	"gar/internal/api"
 	"gar/internal/fault"
 	"gar/internal/rpc"
+	"gar/internal/session"
 	"gar/internal/tool"
 )
 
@@ -24,21 +26,45 @@ const version = "1"
 // envelope is more than a response needs around its result.
 const envelope = 2 << 10
 
-// newServer returns the one MCP server that answers every request.
-func newServer(core rpc.Client) (*mcp.Server, error) {
+// servers holds one MCP server for each set of tools that a session has had.
+type servers struct {
+	core      rpc.Client
+	described map[string]*mcp.Tool
+	built     sync.Map
+}
+
+func newServers(core rpc.Client) (*servers, error) {
+	s := &servers{core: core, described: map[string]*mcp.Tool{}}
+	for _, d := range tool.All() {
+		var err error
+		if s.described[d.Name], err = describe(d); err != nil {
+			return nil, fmt.Errorf("%s: %w", d.Name, err)
+		}
+	}
+	return s, nil
+}
+
+// of returns the server that shows the tools of a scope. What may be called is
+// for gar-core to say.
+func (s *servers) of(scope session.Scope) *mcp.Server {
+	key := fmt.Sprint(scope.Capabilities)
+	server, found := s.built.Load(key)
+	if !found {
+		server, _ = s.built.LoadOrStore(key, s.build(scope))
+	}
+	return server.(*mcp.Server)
+}
+
+func (s *servers) build(scope session.Scope) *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "gar", Title: "GAR", Version: version}, &mcp.ServerOptions{
 		Instructions: tool.Instructions,
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
 	})
-	tools := tool.All()
+	tools := tool.For(scope)
 	for _, d := range tools {
-		described, err := describe(d)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", d.Name, err)
-		}
-		server.AddTool(described, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			return result(pass(ctx, core, req)), nil
+		server.AddTool(s.described[d.Name], func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			return result(pass(ctx, s.core, req)), nil
 		})
 	}
 
@@ -56,11 +82,11 @@ func newServer(core rpc.Client) (*mcp.Server, error) {
 				return next(ctx, method, req)
 			}
 			// gar-core refuses an unknown tool, so that the attempt is counted and recorded.
-			_, err = pass(ctx, core, call)
+			_, err = pass(ctx, s.core, call)
 			return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprint(err), Data: encode(err)}
 		}
 	})
-	return server, nil
+	return server
 }
 
 func describe(d tool.Description) (*mcp.Tool, error) {
@@ -72,8 +98,8 @@ func describe(d tool.Description) (*mcp.Tool, error) {
 	return &mcp.Tool{
 		Name: d.Name, Title: d.Title, Description: d.Text, InputSchema: plain(in), OutputSchema: out,
 		Annotations: &mcp.ToolAnnotations{
-			Title: d.Title, ReadOnlyHint: d.ReadOnly, IdempotentHint: true,
-			DestructiveHint: new(false), OpenWorldHint: new(false),
+			Title: d.Title, ReadOnlyHint: !d.Acts, IdempotentHint: true,
+			DestructiveHint: new(false), OpenWorldHint: &d.Online,
 		},
 	}, err
 }

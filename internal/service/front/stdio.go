@@ -29,7 +29,7 @@ const maxInFlight = 8
 
 // serveStdio serves MCP's stdio transport on each connection of the given user,
 // whose first line is the fingerprint of a key that sshd has checked.
-func serveStdio(ctx context.Context, l net.Listener, uid int, server *mcp.Server, core rpc.Client) error {
+func serveStdio(ctx context.Context, l net.Listener, uid int, servers *servers, core rpc.Client) error {
 	var streams sync.WaitGroup
 	defer streams.Wait()
 	ctx, cancel := context.WithCancel(ctx)
@@ -52,7 +52,9 @@ func serveStdio(ctx context.Context, l net.Listener, uid int, server *mcp.Server
 			defer context.AfterFunc(ctx, func() { _ = s.Close() })()
 			if fingerprint, err := s.line(); err == nil {
 				s.core = core.At(api.ByKey).As(strings.TrimSpace(string(fingerprint)))
-				if session, err := server.Connect(withCaller(ctx, s.core), s, nil); err == nil {
+				// A key that has no session is told so in the answer to its first line.
+				scope, _ := checkSession(ctx, s.core)
+				if session, err := servers.of(scope).Connect(withCaller(ctx, s.core), s, nil); err == nil {
 					_ = session.Wait() // how a client leaves is its own affair
 				}
 			}
@@ -138,7 +140,7 @@ func (s *stream) line() ([]byte, error) {
 }
 
 func (s *stream) admit(ctx context.Context, line []byte) (*jsonrpc.Request, error) {
-	if err := checkSession(ctx, s.core); err != nil {
+	if _, err := checkSession(ctx, s.core); err != nil {
 		return nil, err
 	}
 	if err := checkMessage(line); err != nil {

@@ -1,0 +1,3 @@
+package ctl
+
+type artifactInspectCmd struct{}

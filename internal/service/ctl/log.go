@@ -1,0 +1,3 @@
+package ctl
+
+type logCmd struct{}

@@ -1,0 +1,3 @@
+package tool
+
+func catalogTools() []Description { return nil }
