@@ -80,6 +80,7 @@ lock: image java bot ## Write compatibility.lock from a qualification run
 lint: deps $(GOLANGCI_LINT) lint-java lint-bot ## Run every linter
 	go vet -tags container,vm,campaign ./...
 	go vet -tags crashpoints ./internal/crashpoint
+	GOOS=windows go build $(addprefix ./cmd/,$(PORTABLE))
 	$(GOLANGCI_LINT) run
 	git grep -lE --untracked '^#!/(usr/)?bin/(env )?(ba)?sh' -- ':!*.go' ':!*.md' | xargs shellcheck
 

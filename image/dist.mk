@@ -2,7 +2,8 @@
 
 RELEASE := build/release
 VERSION := $(file <mkosi.version)
-VERIFIERS := $(foreach os,linux darwin windows,$(os)-amd64 $(os)-arm64)
+WORKSTATIONS := $(foreach os,linux darwin windows,$(os)-amd64 $(os)-arm64)
+PORTABLE := gar-verify garctl
 # These name files, and come from the command line alone: a variable of such a name may hold a secret.
 KEY :=
 CERT :=
@@ -27,14 +28,14 @@ release-image: deps-release
 reproduce: deps-release ## Build the last commit's release image twice from nothing, and compare
 	@image/reproduce build/reproduce
 
-checksums = cd dist && sha256sum gar-* >SHA256SUMS
+checksums = cd dist && sha256sum gar* >SHA256SUMS
 
 dist: release-image ## Write a release into dist/; SSH_KEY=FILE signs its update bundle
 	@rm -rf dist && mkdir dist
 	@image/package $(RELEASE)/gar.raw dist/gar-$(VERSION) $(SSH_KEY)
-	@for target in $(VERIFIERS); do \
-		GOOS=$${target%-*} GOARCH=$${target#*-} image/go build $(GO_FLAGS) -o dist/gar-verify-$(VERSION)-$$target ./cmd/gar-verify; \
-	done
+	@for target in $(WORKSTATIONS); do for program in $(PORTABLE); do \
+		GOOS=$${target%-*} GOARCH=$${target#*-} image/go build $(GO_FLAGS) -o dist/$$program-$(VERSION)-$$target ./cmd/$$program; \
+	done; done
 	@for file in dist/*-windows-*; do mv $$file $$file.exe; done
 	@image/sbom $(RELEASE) >dist/gar-$(VERSION).cdx.json
 	@$(checksums)

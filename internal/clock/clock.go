@@ -6,24 +6,12 @@ import (
 	"os"
 	"strings"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 // BootID returns the kernel's name for this boot.
 func BootID() (string, error) {
 	id, err := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	return strings.TrimSpace(string(id)), err
-}
-
-// Monotonic reads CLOCK_MONOTONIC. Unlike Go's own monotonic readings, it can
-// be compared across processes, and with Java's System.nanoTime.
-func Monotonic() time.Duration {
-	var now unix.Timespec
-	if err := unix.ClockGettime(unix.CLOCK_MONOTONIC, &now); err != nil {
-		panic(err) // every Linux has this clock
-	}
-	return time.Duration(now.Nano())
 }
 
 // Sleep waits for d, or returns the error of ctx if that ends first.

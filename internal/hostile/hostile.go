@@ -11,9 +11,12 @@ import (
 	"syscall"
 )
 
+// neverBlock opens for reading, at once even if the name is a FIFO.
+const neverBlock = os.O_RDONLY | syscall.O_NONBLOCK | syscall.O_NOCTTY
+
 // Open opens a regular file within root for reading.
 func Open(root *os.Root, name string) (*os.File, fs.FileInfo, error) {
-	f, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
+	f, err := root.OpenFile(name, neverBlock, 0)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -64,7 +67,7 @@ const maxEntries = 100_000
 
 // ReadDir lists a directory within root, in no order.
 func ReadDir(root *os.Root, name string) ([]fs.DirEntry, error) {
-	dir, err := root.OpenFile(name, os.O_RDONLY|syscall.O_DIRECTORY, 0)
+	dir, err := root.OpenFile(name, neverBlock, 0)
 	if err != nil {
 		return nil, err
 	}
