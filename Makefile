@@ -27,6 +27,7 @@ deps-go:
 
 java test-java lint-java bot lint-bot: deps
 include plugins/java.mk
+include tests/clients/clients.mk
 
 GO_FLAGS := -trimpath -buildvcs=false -ldflags='-s -w'
 GO_BUILD := CGO_ENABLED=0 go build $(GO_FLAGS)
@@ -77,7 +78,7 @@ demo: image java bot ## Boot the appliance and play a guarded change
 lock: image java bot ## Write compatibility.lock from a qualification run
 	bin/gar-lab lock compatibility.lock
 
-lint: deps $(GOLANGCI_LINT) lint-java lint-bot ## Run every linter
+lint: deps $(GOLANGCI_LINT) lint-java lint-bot lint-clients ## Run every linter
 	go vet -tags container,vm,campaign ./...
 	go vet -tags crashpoints ./internal/crashpoint
 	GOOS=windows go build $(addprefix ./cmd/,$(PORTABLE))
@@ -102,7 +103,7 @@ go test -v -count=1 $(AS_ROOT) $1 | tee build/$@.log
 @grep -q '^--- PASS' build/$@.log || { echo 'make: error: no test ran' >&2; exit 1; }
 endef
 
-test-container: image java bot ## Run the tests that boot the image in a container
+test-container: image java bot clients ## Run the tests that boot the image in a container
 	$(call booted,-tags container -timeout 25m ./tests/... ./internal/lab)
 
 test-reboot: image java bot

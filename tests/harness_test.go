@@ -109,10 +109,15 @@ func (b *box) connect(token string) demo.Agent {
 // as returns the same appliance as a new session with the given flags sees it.
 func (b *box) as(flags ...string) *box {
 	b.t.Helper()
-	token := owner[struct {
+	return &box{b.Demo, b.t, b.ctx, b.connect(b.issue(flags...))}
+}
+
+// issue returns the token of a new session.
+func (b *box) issue(flags ...string) string {
+	b.t.Helper()
+	return owner[struct {
 		Token string `json:"token"`
 	}](b, append([]string{"agent", "issue"}, flags...)...).Token
-	return &box{b.Demo, b.t, b.ctx, b.connect(token)}
 }
 
 // ctl runs garctl, typing input, and returns all that it printed and its status.

@@ -22,6 +22,8 @@ import (
 	"github.com/creack/pty"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"gar/internal/api"
 	"gar/internal/demo"
 	"gar/internal/fault"
@@ -322,7 +324,7 @@ func TestSSHForAgents(t *testing.T) {
 		doomed := l.issue("doomed")
 		revoked, other := doomed.connect(), a.in(l).connect()
 		l.do("agent", "revoke", doomed.id)
-		l.endsSoon("the connection", revoked.Wait)
+		l.endsSoon("the connection", revoked.Client.(*mcp.ClientSession).Wait)
 		doomed.fails(denied, "ssh", doomed.args...)
 		l.refused(fault.InvalidRequest, "agent", "reissue", doomed.id)
 		equal(t, "another session works", l.over(other).health().Ready, true)
@@ -330,7 +332,7 @@ func TestSSHForAgents(t *testing.T) {
 	l.run("ExpiryEndsItAndAReissueNeedsNoChange", func(t *testing.T, l laptop) {
 		bearer := owner[api.Issued](l.box, "agent", "issue", "--read-only", "--for", "1s")
 		brief := l.issue("brief", "--read-only", "--for", "4s")
-		l.endsSoon("the connection", brief.connect().Wait)
+		l.endsSoon("the connection", brief.connect().Client.(*mcp.ClientSession).Wait)
 		brief.fails(denied, "ssh", brief.args...)
 		_, err := l.Agent(l.ctx, bearer.Token)
 		equal(t, "the bearer is refused", err != nil, true)

@@ -12,10 +12,17 @@ import (
 	"gar/internal/tool"
 )
 
-// An Agent is the official MCP client, connected to an appliance.
-type Agent struct{ *mcp.ClientSession }
+// A Client is an MCP client that is connected to an appliance.
+type Client interface {
+	ListTools(context.Context, *mcp.ListToolsParams) (*mcp.ListToolsResult, error)
+	CallTool(context.Context, *mcp.CallToolParams) (*mcp.CallToolResult, error)
+	Close() error
+}
 
-// Connect returns an agent that speaks over transport.
+// An Agent uses GAR's tools through a client.
+type Agent struct{ Client }
+
+// Connect returns an agent whose client, the official one, speaks over transport.
 func Connect(ctx context.Context, transport mcp.Transport) (Agent, error) {
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "gar-lab", Version: "1"}, nil).Connect(ctx, transport, nil)
 	return Agent{session}, err
