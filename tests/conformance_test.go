@@ -9,21 +9,28 @@ import (
 	"os/exec"
 	"regexp"
 	"testing"
+
+	"gar/internal/appliance"
 )
 
 // conforms runs the scenarios of the official suite that need no tools of its own.
 func (b *box) conforms(token string) {
-	appliance, err := url.Parse(b.MCPURL())
+	target, err := url.Parse(b.MCPURL())
 	must(b.t, err)
-	// The suite sends no bearer. All else passes as it is, Host and Origin too.
-	proxy := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
-		r.Out.URL.Scheme, r.Out.URL.Host = appliance.Scheme, appliance.Host
+	// The proxy adds a bearer, which the suite cannot send, and stands for the
+	// appliance's own origin. Any other origin passes as it is.
+	var proxy *httptest.Server
+	proxy = httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+		r.Out.URL.Scheme, r.Out.URL.Host = target.Scheme, target.Host
 		r.Out.Header.Set("Authorization", "Bearer "+token)
+		if r.In.Header.Get("Origin") == proxy.URL {
+			r.Out.Header.Set("Origin", "http://"+appliance.MCPAddress)
+		}
 	}})
 	defer proxy.Close()
 	for _, scenario := range []string{"server-initialize", "ping", "tools-list", "dns-rebinding-protection", "caching", "http-header-validation"} {
 		out, err := exec.CommandContext(b.ctx, node22, "clients/node_modules/.bin/conformance",
-			"server", "--url", proxy.URL+appliance.Path, "--scenario", scenario).CombinedOutput()
+			"server", "--url", proxy.URL+target.Path, "--scenario", scenario).CombinedOutput()
 		if err != nil || !regexp.MustCompile(`Passed: [1-9]\d*/\d+, 0 failed`).Match(out) {
 			b.t.Errorf("%s: %v\n%s", scenario, err, out)
 		}
