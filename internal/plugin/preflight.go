@@ -1,13 +1,11 @@
 package plugin
 
 import (
+	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
-	"gar/internal/appliance"
 	"gar/internal/observe"
 )
 
@@ -22,46 +20,67 @@ type Preflight struct {
 	Outside []observe.Database `json:"outside_databases"`
 }
 
-// Check refuses changes that would leave a plugin unable to load. What was
-// already wrong with d is not held against them.
+// Check is CheckUnder, where the server's settings are not known.
 func (d Deployment) Check(changes []Change) (Preflight, error) {
-	after := d.With(changes)
-	result := Preflight{Status: "PASS"}
-	for _, c := range changes {
-		if c.From != nil {
-			result.Dependents = append(result.Dependents, after.Dependents(*c.From)...)
+	return d.CheckUnder(Loading{}, changes)
+}
+
+// CheckUnder refuses changes that would leave a plugin unable to load, or a
+// world without its generator. What was already wrong with d is not held
+// against them, and the order of the changes does not decide whether they pass.
+func (d Deployment) CheckUnder(settings Loading, changes []Change) (Preflight, error) {
+	t := transition{before: d, after: d.With(changes), changes: changes, settings: settings}
+	result := Preflight{Status: "PASS", Dependents: t.dependents()}
+	for _, check := range []func() (warnings []string, _ error){t.checkJars, t.checkNames, t.checkNeeds, t.checkOrder, t.checkWorlds} {
+		warnings, err := check()
+		if err != nil {
+			return Preflight{}, err
 		}
+		result.Warnings = append(result.Warnings, warnings...)
+	}
+	return result, nil
+}
+
+// A transition is a set of changes, with what comes before and after it.
+type transition struct {
+	before, after Deployment
+	changes       []Change
+	settings      Loading
+}
+
+// isNew reports whether a, of the deployment after, is a jar that the one before lacks.
+func (t transition) isNew(a Artifact) bool {
+	old, _ := t.before.Find(a.Plugin())
+	return old.SHA256 != a.SHA256
+}
+
+func (t transition) dependents() (names []string) {
+	for _, c := range t.changes {
+		if c.From != nil {
+			names = append(names, t.after.Dependents(*c.From)...)
+		}
+	}
+	names = slices.DeleteFunc(names, func(name string) bool {
+		return slices.ContainsFunc(t.changes, func(c Change) bool { return c.Plugin == IDOf(name) })
+	})
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (t transition) checkJars() (warnings []string, _ error) {
+	for _, c := range t.changes {
 		if c.To == nil {
 			continue
 		}
-		if err := d.Server.canLoad(*c.To); err != nil {
-			return Preflight{}, err
+		if err := cmp.Or(t.before.Server.CanLoad(*c.To), t.settings.admit(*c.To)); err != nil {
+			return nil, err
 		}
-		if desc := c.To.Descriptor; len(desc.Libraries) > 0 || desc.Loader != "" {
-			result.Warnings = append(result.Warnings,
-				fmt.Sprintf("%s loads further code at start, which its hash does not cover", c.To))
-		}
-	}
-	result.Dependents = slices.DeleteFunc(result.Dependents, func(name string) bool {
-		return slices.ContainsFunc(changes, func(c Change) bool { return c.Plugin == IDOf(name) })
-	})
-	slices.Sort(result.Dependents)
-	result.Dependents = slices.Compact(result.Dependents)
-
-	for _, p := range after.Plugins {
-		old, _ := d.Find(p.Plugin())
-		for _, need := range p.Descriptor.Depend {
-			switch {
-			case after.provides(need):
-			case d.provides(need):
-				return Preflight{}, refuse("%s needs %s, which this change would take away", p, need)
-			case old.SHA256 != p.SHA256:
-				return Preflight{}, refuse("%s needs %s, which is not installed", p, need).
-					WithHint("install %s in the same change", need)
-			}
+		warnings = append(warnings, c.To.Cautions()...)
+		if c.From != nil && c.From.Descriptor.Name != c.To.Descriptor.Name {
+			warnings = append(warnings, fmt.Sprintf("%s spells its name anew, so it will not find its data in plugins/%s", c.To, c.From.Descriptor.Name))
 		}
 	}
-	return result, nil
+	return warnings, nil
 }
 
 // CheckServer refuses a server jar that could not take over from that of d.
@@ -82,42 +101,10 @@ func (d Deployment) CheckServer(s Server) (Preflight, error) {
 	return result, nil
 }
 
-func (d Deployment) provides(name string) bool {
-	return slices.ContainsFunc(d.Plugins, func(a Artifact) bool { return a.Descriptor.satisfies(name) })
-}
-
-var apiVersion = regexp.MustCompile(`^\d{1,9}(\.\d{1,9}){1,2}$`)
-
-func (s Server) canLoad(a Artifact) error {
-	if a.Descriptor.JavaRelease > appliance.JavaRelease {
-		return refuse("%s is built for Java %d, and the appliance runs Java %d",
-			a, a.Descriptor.JavaRelease, appliance.JavaRelease)
+// series joins names as a sentence does.
+func series(names []string) string {
+	if last := len(names) - 1; last > 0 {
+		return strings.Join(names[:last], ", ") + " and " + names[last]
 	}
-	if v := a.Descriptor.APIVersion; v != "" && !apiVersion.MatchString(v) {
-		return refuse("%s has api-version %q, which is not two or three numbers", a, v)
-	}
-	if s.Before(a.Descriptor.APIVersion) {
-		return refuse("%s needs Minecraft %s, and the server runs %s",
-			a, a.Descriptor.APIVersion, s.MinecraftVersion)
-	}
-	return nil
-}
-
-// Before reports whether s runs a version of Minecraft older than the given one.
-func (s Server) Before(version string) bool {
-	return CompareVersions(s.MinecraftVersion, version) < 0
-}
-
-// CompareVersions orders versions of Minecraft. A pre-release counts as its release.
-func CompareVersions(a, b string) int { return slices.Compare(versionNumbers(a), versionNumbers(b)) }
-
-// versionNumbers returns the three numbers of a version such as 1.21.4, 26.2
-// or 26.3-rc-1. A missing one is zero.
-func versionNumbers(version string) []int {
-	version, _, _ = strings.Cut(version, "-")
-	numbers := make([]int, 3)
-	for i, part := range strings.SplitN(version, ".", len(numbers)) {
-		numbers[i], _ = strconv.Atoi(part)
-	}
-	return numbers
+	return strings.Join(names, "")
 }

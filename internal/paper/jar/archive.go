@@ -7,14 +7,21 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
+
+	"gar/internal/paper/snakeyaml"
 )
 
 const (
 	maxUnpacked   = 4 * MaxSize
-	maxDescriptor = 1 << 20
-	// maxRead bounds all that is read of one jar, and so the memory that its
-	// directory can claim. It allows for well over 100,000 entries.
-	maxRead = 20 << 20
+	maxDescriptor = snakeyaml.MaxSize
+	// maxRead bounds all that is read of one jar. With maxEntries, it bounds
+	// the memory that the jar's directory can claim.
+	maxRead    = 20 << 20
+	maxEntries = 150_000
+
+	entrySignature = "PK\x01\x02"
+	encryptedFlag  = 1
 )
 
 var errReadLimit = errors.New("the jar has too many entries: it may be a zip bomb")
@@ -29,7 +36,7 @@ func openArchive(r io.ReaderAt, size int64) (archive, error) {
 	case size > MaxSize:
 		return nil, fmt.Errorf("the file is larger than %d MiB", MaxSize>>20)
 	}
-	z, err := zip.NewReader(&meteredReader{r, maxRead}, size)
+	z, err := zip.NewReader(&meteredReader{r: r}, size)
 	switch {
 	case errors.Is(err, errReadLimit):
 		return nil, err
@@ -43,6 +50,12 @@ func openArchive(r io.ReaderAt, size int64) (archive, error) {
 	room := uint64(maxUnpacked)
 	for _, f := range z.File {
 		switch {
+		case !utf8.ValidString(f.Name):
+			return nil, fmt.Errorf("the name of %s is not in UTF-8, so Java cannot open the jar", quote(f.Name))
+		case f.Flags&encryptedFlag != 0 || f.Method != zip.Store && f.Method != zip.Deflate:
+			return nil, fmt.Errorf("%s is encrypted, or compressed in a way that Java cannot read", quote(f.Name))
+		case f.Name == paperFormat+"/" || f.Name == bukkitFormat+"/":
+			return nil, fmt.Errorf("the jar has a folder %s, which Paper could take for its descriptor", quote(f.Name))
 		case strings.HasSuffix(f.Name, "/"):
 			continue
 		case a[f.Name] != nil:
@@ -85,15 +98,18 @@ func (a archive) head(name string, n int64) ([]byte, error) {
 	return text, nil
 }
 
-// A meteredReader fails once it has been asked for more than its allowance.
+// A meteredReader fails once it has given too many bytes, or too many entries
+// of a directory: the count that a zip declares is not to be believed.
 type meteredReader struct {
-	r         io.ReaderAt
-	allowance int
+	r              io.ReaderAt
+	bytes, entries int
 }
 
 func (m *meteredReader) ReadAt(p []byte, offset int64) (int, error) {
-	if m.allowance -= len(p); m.allowance < 0 {
+	if m.bytes += len(p); m.bytes > maxRead || m.entries > maxEntries {
 		return 0, errReadLimit
 	}
-	return m.r.ReadAt(p, offset)
+	n, err := m.r.ReadAt(p, offset)
+	m.entries += bytes.Count(p[:n], []byte(entrySignature))
+	return n, err
 }

@@ -36,10 +36,10 @@ func TestVerdictsAgreeWithPapersParser(t *testing.T) {
 					return
 				}
 				got := []string{d.Name, d.Version, d.Main, cmp.Or(d.APIVersion, "null")}
-				for _, list := range [][]string{d.Depend, d.SoftDepend, d.Provides, d.Libraries} {
+				for _, list := range [][]string{d.Depend, d.SoftDepend, d.LoadBefore, d.Provides, d.Libraries} {
 					got = append(got, strings.Join(list, ","))
 				}
-				if want := slices.Concat(column[2:6], column[7:9], column[10:12]); !slices.Equal(got, want) {
+				if want := slices.Concat(column[2:6], column[7:12]); !slices.Equal(got, want) {
 					t.Errorf("got %q, want %q", got, want)
 				}
 			})

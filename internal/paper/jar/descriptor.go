@@ -1,20 +1,19 @@
 package jar
 
 import (
-	"bytes"
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"gar/internal/inert"
+	"gar/internal/paper/snakeyaml"
 	"gar/internal/plugin"
 )
 
 const (
 	bukkitFormat = "plugin.yml"
-	paperFormat  = "paper-plugin.yml"
+	paperFormat  = plugin.PaperFormat
 
 	maxName    = 64
 	maxVersion = 128
@@ -29,52 +28,43 @@ var (
 
 // parseDescriptor fills in all of a descriptor but its Java release.
 func parseDescriptor(format string, text []byte) (plugin.Descriptor, error) {
-	read := (*reader).bukkit
+	dialect, read := snakeyaml.Bukkit, readBukkit
 	if format == paperFormat {
-		read = (*reader).paper
-		text = bytes.ToValidUTF8(text, []byte("\uFFFD")) // Only plugin.yml is decoded strictly.
+		dialect, read = snakeyaml.Configurate, readPaper
 	}
-	root, err := parseYAML(text)
+	root, err := dialect.Parse(text)
 	if err != nil {
 		return plugin.Descriptor{}, err
 	}
 	r := reader{root: root}
-	d := plugin.Descriptor{
-		Format:  format,
-		Name:    r.name(),
-		Version: inert.Clip(r.required("version"), maxVersion),
-	}
-	read(&r, &d)
+	d := read(&r)
+	d.Format, d.Version = format, inert.Clip(d.Version, maxVersion)
 	return d, r.err
 }
 
 // A reader takes values from a descriptor and remembers its first fault, after
 // which the values mean nothing.
 type reader struct {
-	root mapping
+	root snakeyaml.Mapping
 	err  error
 }
 
 func (r *reader) refuse(format string, args ...any) {
-	r.err = cmp.Or(r.err, fmt.Errorf(format, args...))
-}
-
-func (r *reader) optional(key string) string {
-	if r.root[key] == nil {
-		return ""
+	if r.err == nil {
+		r.err = fmt.Errorf(format, args...)
 	}
-	return javaString(r.root[key])
 }
 
-func (r *reader) required(key string) string {
-	if r.root[key] == nil {
-		r.refuse("%s is not defined", key)
+func (r *reader) require(keys ...string) {
+	for _, key := range keys {
+		if r.root[key] == nil {
+			r.refuse("%s is not defined", key)
+		}
 	}
-	return r.optional(key)
 }
 
-func (r *reader) name() string {
-	name := r.required("name")
+// name returns name, if a plugin may have it.
+func (r *reader) name(name string) string {
 	switch {
 	case len(name) > maxName:
 		r.refuse("the name %s is longer than %d characters", quote(name), maxName)
@@ -102,28 +92,23 @@ func (r *reader) class(key, name string, reserved ...string) string {
 	return name
 }
 
-// list returns the items of value, which key gave. A list that is too long is
-// refused and not cut, which would hide a dependency.
-func (r *reader) list(key string, value any) []string {
-	items, ok := value.([]any)
-	switch {
-	case !ok && value != nil:
-		r.refuse("%s must be a list", key)
-	case len(items) > maxList:
+// short returns texts, which key gave, inert and never nil. A list that is too
+// long is refused and not cut, which would hide a dependency.
+func (r *reader) short(key string, texts []string) []string {
+	if len(texts) > maxList {
 		r.refuse("%s has more than %d entries", key, maxList)
-	case slices.Contains(items, nil):
-		r.refuse("%s has an empty entry", key)
+		return nil
 	}
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = inert.Clip(javaString(item), maxText)
+	clipped := make([]string, len(texts))
+	for i, text := range texts {
+		clipped[i] = inert.Clip(text, maxText)
 	}
-	return texts
+	return clipped
 }
 
 // mapping returns value, which key gave, or nil if there is none.
-func (r *reader) mapping(key string, value any) mapping {
-	m, ok := value.(mapping)
+func (r *reader) mapping(key string, value any) snakeyaml.Mapping {
+	m, ok := value.(snakeyaml.Mapping)
 	if !ok && value != nil {
 		r.refuse("%s must be a mapping", key)
 	}

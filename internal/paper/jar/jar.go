@@ -5,7 +5,6 @@
 package jar
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -22,10 +21,6 @@ const MaxSize = 512 << 20
 const (
 	maxError = 400
 	maxQuote = 100 // of the jar's own text within an error
-
-	classMagic = 0xCAFEBABE
-	// A class file's major version is its Java release plus classVersionBase.
-	classVersionBase = 44
 )
 
 // Inspect returns the descriptor of the plugin in a jar, as Paper would read
@@ -59,8 +54,20 @@ func inspect(r io.ReaderAt, size int64) (plugin.Descriptor, error) {
 	if err != nil {
 		return plugin.Descriptor{}, fmt.Errorf("%s: %w", format, err)
 	}
-	d.JavaRelease, err = a.javaRelease(d.Main)
-	return d, err
+	if d.JavaRelease, err = a.javaRelease(d); err != nil {
+		return plugin.Descriptor{}, err
+	}
+	return d, a.checkSignatures()
+}
+
+// otherKinds are the jars that get mistaken for plugins, by an entry of each.
+var otherKinds = []struct{ entry, kind string }{
+	{"META-INF/versions.list", "a server"},
+	{"fabric.mod.json", "a Fabric mod"},
+	{"META-INF/neoforge.mods.toml", "a NeoForge mod"},
+	{"META-INF/mods.toml", "a Forge mod"},
+	{"velocity-plugin.json", "for Velocity"},
+	{"bungee.yml", "for BungeeCord"},
 }
 
 // descriptorName returns the entry that Paper would take for the descriptor.
@@ -85,28 +92,12 @@ func (a archive) descriptorName() (string, error) {
 	case jars > 0 && a[manifestName] == nil:
 		return "", errors.New("the file is a zip of jars, not a plugin: unpack it and use the jars inside")
 	}
+	for _, other := range otherKinds {
+		if a[other.entry] != nil {
+			return "", fmt.Errorf("the jar is %s, not a Paper plugin: it has no plugin.yml or paper-plugin.yml", other.kind)
+		}
+	}
 	return "", errors.New("the jar has no plugin.yml or paper-plugin.yml, so it is not a Paper plugin")
-}
-
-// javaRelease returns the oldest Java that can load the main class.
-func (a archive) javaRelease(main string) (int, error) {
-	name := strings.ReplaceAll(main, ".", "/") + ".class"
-	if a[name] == nil {
-		return 0, fmt.Errorf("the main class %s is not in the jar", quote(main))
-	}
-	var header struct {
-		Magic        uint32
-		Minor, Major uint16
-	}
-	start, err := a.head(name, int64(binary.Size(header)))
-	if err != nil {
-		return 0, err
-	}
-	_, err = binary.Decode(start, binary.BigEndian, &header)
-	if err != nil || header.Magic != classMagic || header.Major <= classVersionBase {
-		return 0, fmt.Errorf("the main class %s is not a Java class file", quote(main))
-	}
-	return int(header.Major) - classVersionBase, nil
 }
 
 // A refusal is an error whose text is safe to show, whatever its cause quotes.

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
 
 	"gar/internal/inert"
 	"gar/internal/plugin"
@@ -64,33 +65,36 @@ func TestBothFormatsAreRead(t *testing.T) {
 api-version: 1.20
 depend: [My Vault]
 softdepend: [Maps]
+loadbefore: [Shop]
 provides: [Beds]
 libraries: [g:a:1]
 paper-plugin-loader: a.L
 awareness: [!@UTF8 ""]`, "a/B.class", java21, "META-INF/versions/25/a/B.class", java25),
 			plugin.Descriptor{
 				Format: bukkitFormat, APIVersion: "1.20", Depend: []string{"My_Vault"}, SoftDepend: []string{"Maps"},
-				Provides: []string{"Beds"}, Libraries: []string{"g:a:1"}, Loader: "a.L",
+				Provides: []string{"Beds"}, Libraries: []string{"g:a:1"}, Loader: "a.L", LoadBefore: []string{"Shop"},
 			},
 		},
 		"paper-plugin.yml wins": {
 			zipOf(bukkitFormat, "[", paperFormat, minimal+`
 api-version: '26.2'
 loader: a.L
+bootstrapper: a.Boot
 provides: Beds
 dependencies:
-  bootstrap: {Core: {required: true}}
-  server: {Vault: {join-classpath: false}, Maps: {required: no}, Core: {required: false}}`, "a/B.class", java21),
+  bootstrap: {Core: {required: true, load: BEFORE}}
+  server: {Vault: {join-classpath: false, load: before}, Maps: {required: no, load: AFTER}, Core: {required: false}}`, "a/B.class", java21),
 			plugin.Descriptor{
 				Format: paperFormat, APIVersion: "26.2", Depend: []string{"Core", "Vault"}, SoftDepend: []string{"Maps"},
-				Provides: []string{"Beds"}, Libraries: none, Loader: "a.L",
+				Provides: []string{"Beds"}, Libraries: none, Loader: "a.L", LoadAfter: []string{"Vault"}, LoadBefore: []string{"Maps"},
+				Bootstrap: &plugin.Bootstrap{Class: "a.Boot", Depend: []string{"Core"}, LoadAfter: []string{"Core"}},
 			},
 		},
 		"first form of paper-plugin.yml": {
-			paperJar(minimal + "api-version: '1.19'\ndependencies: [{name: Vault, required: true}, {name: Maps}]"),
+			paperJar(minimal + "api-version: '1.19'\ndependencies: [{name: Vault, required: true}, {name: Maps}]\nload-before: [{name: Maps}]"),
 			plugin.Descriptor{
 				Format: paperFormat, APIVersion: "1.19", Depend: []string{"Vault"}, SoftDepend: []string{"Maps"},
-				Provides: none, Libraries: none,
+				Provides: none, Libraries: none, LoadBefore: []string{"Maps"}, Bootstrap: &plugin.Bootstrap{},
 			},
 		},
 	} {
@@ -120,7 +124,7 @@ func TestVersionIsWhatJavaWouldPrint(t *testing.T) {
 
 func TestEachRefusalSaysWhy(t *testing.T) {
 	laughs := minimal + "a0: &a0 [x, x]\n"
-	for i := range 40 {
+	for i := range 24 {
 		laughs += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
 	}
 	hugeEntry := zipWith(func(w *zip.Writer) {
@@ -166,6 +170,12 @@ func TestEachRefusalSaysWhy(t *testing.T) {
 		"not a version":             paperJar(minimal + "api-version: 26"),
 		"older than 1.19":           paperJar(minimal + "api-version: '1.18.2'"),
 		"under io.papermc.paper":    paperJar(paper + "bootstrapper: io.papermc.paper.B"),
+		"a Fabric mod":              zipOf("fabric.mod.json", "{}"),
+		"is a server":               zipOf("META-INF/versions.list", "", manifestName, ""),
+		"preview features":          zipOf(bukkitFormat, minimal, "a/B.class", "\xca\xfe\xba\xbe\xff\xff\x00\x45"),
+		"Java cannot open":          zipOf(bukkitFormat, minimal, "caf\xe9.txt", ""),
+		"Java cannot read":          zipWith(func(w *zip.Writer) { must(w.CreateRaw(&zip.FileHeader{Name: "a", Method: 12})) }),
+		"has a folder":              zipOf(bukkitFormat, minimal, paperFormat+"/", ""),
 		"true or false":             paperJar(paper + "dependencies: {server: {Vault: {required: maybe}}}"),
 	} {
 		if _, err := inspectBytes(jar); err == nil || !strings.Contains(err.Error(), want) {
@@ -201,7 +211,7 @@ func TestServerMustBeRunnableAndVersioned(t *testing.T) {
 }
 
 // assertSafe fails unless every string in an outcome is inert and bounded.
-func assertSafe(t *testing.T, d plugin.Descriptor, err error) {
+func assertSafe(t rapid.TB, d plugin.Descriptor, err error) {
 	t.Helper()
 	texts := []string{d.Name, d.Version, d.Main, d.APIVersion, d.Loader, fmt.Sprint(err)}
 	for _, list := range [][]string{d.Depend, d.SoftDepend, d.Provides, d.Libraries} {
@@ -209,6 +219,10 @@ func assertSafe(t *testing.T, d plugin.Descriptor, err error) {
 			t.Errorf("list = %#v", list)
 		}
 		texts = append(texts, list...)
+	}
+	texts = slices.Concat(texts, d.LoadBefore, d.LoadAfter)
+	if b := d.Bootstrap; b != nil {
+		texts = slices.Concat(texts, []string{b.Class}, b.Depend, b.LoadBefore, b.LoadAfter)
 	}
 	for _, text := range texts {
 		if text != inert.Clip(text, maxError) {
@@ -232,6 +246,7 @@ func FuzzArchive(f *testing.F) {
 func FuzzDescriptor(f *testing.F) {
 	f.Add(minimal + "x: &x {depend: [0x1F, 1:30, 2025-03-04]}\n<<: *x")
 	f.Add(minimal + "api-version: '1.21'\ndependencies: {server: {\"\\e\": {required: no}}}")
+	f.Add("%YAML 1.2\n---\n" + minimal + "a: &cNo!\t# b\r\nc: [1e9, !!float .5, \"\\ud83d\", !@UTF8 '', !!set {d}]")
 	f.Fuzz(func(t *testing.T, descriptor string) {
 		for _, jar := range [][]byte{bukkitJar(descriptor), paperJar(descriptor)} {
 			d, err := inspectBytes(jar)

@@ -1,100 +1,130 @@
 package jar
 
 import (
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"gar/internal/inert"
+	"gar/internal/paper/snakeyaml"
 	"gar/internal/plugin"
 )
 
-var (
-	serverPackages = []string{"net.minecraft.", "org.bukkit.", "io.papermc.paper."}
+// oldestPaperAPI is the first version that had paper-plugin.yml.
+const oldestPaperAPI = "1.19"
 
-	apiVersion = regexp.MustCompile(`^(\d{1,9})\.(\d{1,9})(?:\.\d{1,9})?$`)
-	// oldestPaperAPI is the first version that had paper-plugin.yml.
-	oldestPaperAPI = []int{1, 19}
+// The last is spelled as in Paper.
+var serverPackages = []string{"net.minecraft.", "org.bukkit.", "io.papermc.paper.", "com.destroystokoyo.paper."}
+
+// A paperReader reads paper-plugin.yml as Configurate does: a list of one
+// serves as a scalar, a scalar as a list of one, and a null as nothing at all.
+type paperReader struct{ *reader }
+
+func readPaper(from *reader) plugin.Descriptor {
+	r := paperReader{from}
+	r.require("name", "version", "main", "api-version")
+	class := func(key string) string { return r.class(key, r.text(key, r.root[key]), serverPackages...) }
+	d := plugin.Descriptor{
+		Name:       r.name(r.text("name", r.root["name"])),
+		Version:    r.text("version", r.root["version"]),
+		Main:       class("main"),
+		APIVersion: r.apiVersion(),
+		Provides:   r.short("provides", r.list("provides")),
+		Libraries:  []string{},
+		Loader:     class("loader"),
+		Bootstrap:  &plugin.Bootstrap{Class: class("bootstrapper")},
+	}
+	r.dependencies(&d)
+
+	// Nothing below is reported, but Paper refuses a plugin that gets it wrong.
+	for _, key := range []string{"description", "website", "prefix", "author", "load", "defaultPerm"} {
+		r.text(key, r.root[key])
+	}
+	r.list("authors")
+	r.list("contributors")
+	r.flag(r.root, "has-open-classloader", false)
+	permissions := r.mapping("permissions", r.root["permissions"])
+	for _, name := range permissions.Keys() {
+		r.permission(name, permissions[name])
+	}
+	return d
+}
+
+func (r paperReader) apiVersion() string {
+	text := r.text("api-version", r.root["api-version"])
+	switch version, ok := plugin.ParseAPIVersion(text); {
+	case !ok || version == "":
+		r.refuse("api-version %s is not a version such as 1.21", quote(text))
+	case text == "1.2":
+		r.refuse("api-version is 1.2, which is older than %s: without quotes, Paper reads 1.20 as that number", oldestPaperAPI)
+	case plugin.CompareVersions(version, oldestPaperAPI) < 0:
+		r.refuse("api-version %s is older than %s", version, oldestPaperAPI)
+	}
+	return inert.Clip(text, maxVersion)
+}
+
+var (
+	notInDefault       = regexp.MustCompile(`[^a-z!]`)
+	permissionDefaults = strings.Fields("true false op isop operator isoperator admin isadmin !op notop !operator notoperator !admin notadmin")
 )
 
-// paper reads what is particular to paper-plugin.yml.
-func (r *reader) paper(d *plugin.Descriptor) {
-	d.Main = r.class("main", r.required("main"), serverPackages...)
-	d.Loader = r.class("loader", r.optional("loader"), serverPackages...)
-	r.class("bootstrapper", r.optional("bootstrapper"), serverPackages...)
-	d.APIVersion = r.paperAPIVersion()
-	d.Provides = r.list("provides", asList(r.root["provides"]))
-	d.Libraries = []string{}
-
-	var hard, soft []any
-	required := r.dependencies()
-	for _, name := range slices.Sorted(maps.Keys(required)) {
-		if required[name] {
-			hard = append(hard, name)
-		} else {
-			soft = append(soft, name)
+func (r paperReader) permission(name string, value any) {
+	settings := r.mapping("the permission "+quote(name), value)
+	if given := settings["default"]; given != nil {
+		if !slices.Contains(permissionDefaults, notInDefault.ReplaceAllString(strings.ToLower(snakeyaml.String(given)), "")) {
+			r.refuse("the default of the permission %s must be true, false, op or not op", quote(name))
 		}
 	}
-	d.Depend, d.SoftDepend = r.list("dependencies", hard), r.list("dependencies", soft)
+	if _, isList := settings["children"].([]any); isList {
+		return
+	}
+	children := r.mapping("children of the permission "+quote(name), settings["children"])
+	for _, child := range children.Keys() {
+		if _, isFlag := children[child].(bool); !isFlag {
+			r.permission(child, children[child])
+		}
+	}
 }
 
-func (r *reader) paperAPIVersion() string {
-	version := r.required("api-version")
-	parts := apiVersion.FindStringSubmatch(version)
-	if parts == nil {
-		r.refuse("api-version %s is not a version such as 1.21", quote(version))
-		return ""
+// text returns value, which key gave, if it is a scalar.
+func (r paperReader) text(key string, value any) string {
+	if list, ok := value.([]any); ok && len(list) == 1 {
+		value = list[0]
 	}
-	major, _ := strconv.Atoi(parts[1])
-	minor, _ := strconv.Atoi(parts[2])
-	if slices.Compare([]int{major, minor}, oldestPaperAPI) < 0 {
-		r.refuse("api-version %s is older than 1.19", version)
+	switch value.(type) {
+	case nil:
+	case string, bool:
+		return snakeyaml.String(value)
+	default:
+		r.refuse("%s must be text, not a list or a mapping", key)
 	}
-	return version
+	return ""
 }
 
-// dependencies says, for each plugin that is named, whether it is required at
-// bootstrap or in the server.
-func (r *reader) dependencies() map[string]bool {
-	required := map[string]bool{}
-	add := func(name string, settings mapping, byDefault bool) {
-		required[name] = required[name] || r.flag(settings["required"], byDefault)
-	}
-
-	// The first form of the file had lists, and other defaults.
-	legacy, isLegacy := r.root["dependencies"].([]any)
-	for _, item := range slices.Concat(legacy, asList(r.root["load-before"]), asList(r.root["load-after"])) {
-		settings := r.mapping("each dependency", item)
-		if settings["name"] == nil {
-			r.refuse("a dependency has no name")
-		}
-		add(javaString(settings["name"]), settings, false)
-	}
-	if isLegacy {
-		return required
-	}
-
-	for phase, plugins := range r.mapping("dependencies", r.root["dependencies"]) {
-		if !strings.EqualFold(phase, "server") && !strings.EqualFold(phase, "bootstrap") {
-			continue
-		}
-		for name, settings := range r.mapping("dependencies."+phase, plugins) {
-			add(name, r.mapping("each dependency", settings), true)
+func (r paperReader) list(key string) (texts []string) {
+	for _, item := range snakeyaml.List(r.root[key]) {
+		if text := r.text("each of "+key, item); text != "" {
+			texts = append(texts, text)
 		}
 	}
-	return required
+	return texts
 }
 
-func (r *reader) flag(value any, byDefault bool) bool {
-	switch strings.ToLower(javaString(value)) {
-	case "null":
+func (r paperReader) flag(settings snakeyaml.Mapping, key string, byDefault bool) bool {
+	if settings[key] == nil {
 		return byDefault
-	case "true", "t", "yes", "y", "1":
-		return true
-	case "false", "f", "no", "n", "0":
-		return false
 	}
-	r.refuse("required must be true or false")
+	text := strings.ToLower(r.text(key, settings[key]))
+	if n, err := strconv.Atoi(text); err == nil {
+		return n != 0
+	}
+	switch text {
+	case "true", "t", "yes", "y":
+		return true
+	case "false", "f", "no", "n":
+	default:
+		r.refuse("%s must be true or false", key)
+	}
 	return false
 }
