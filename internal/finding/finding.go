@@ -40,3 +40,24 @@ type Finding struct {
 	FirstSeen string `json:"first_seen"`
 	LastSeen  string `json:"last_seen"`
 }
+
+// An Ending is how a run's log ends.
+type Ending string
+
+// The endings.
+const (
+	Stopped Ending = "stopped"
+	Crashed Ending = "crashed"
+	// CutOff is a log that just ends: the process was killed, or the machine went down.
+	CutOff Ending = "cut_off"
+)
+
+// A Run is one that is over. The zero value stands for one that left no log.
+type Run struct {
+	Ending Ending `json:"ending"`
+	// Findings may explain an ending other than Stopped. The likeliest is first.
+	Findings []Finding `json:"errors"`
+}
+
+// Grave reports whether a finding of this kind can end a run.
+func (k Kind) Grave() bool { return k == Crash || k == OutOfMemory || k == Watchdog }

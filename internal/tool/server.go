@@ -86,9 +86,13 @@ type Performance struct {
 // Errors is the output of get_recent_errors.
 type Errors struct {
 	observe.Provenance
-	Untrusted  bool              `json:"untrusted"`
-	Errors     []finding.Finding `json:"errors"`
-	NextCursor string            `json:"next_cursor"`
+	Untrusted bool              `json:"untrusted"`
+	Errors    []finding.Finding `json:"errors"`
+	// Total is how many errors there are on all pages.
+	Total int `json:"total"`
+	// Previous is on the first page, if an earlier run left a log.
+	Previous   finding.Run `json:"previous_run,omitzero"`
+	NextCursor string      `json:"next_cursor"`
 }
 
 // Plugins is the output of list_plugins. Its provenance is that of each

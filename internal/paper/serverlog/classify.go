@@ -21,7 +21,7 @@ func newRule(kind finding.Kind, pattern string) rule {
 	return rule{kind, regexp.MustCompile("^(?:" + pattern + ")")}
 }
 
-var watchdogHeadline = regexp.MustCompile(`^The server has (?P<detail>not responded for|stopped responding)`)
+var watchdogHeadline = regexp.MustCompile(`^(?:The server|Tick region .*|Global region) has (?P<detail>not responded (?:for|in)|stopped responding)`)
 
 // messageRules apply to the message of an entry.
 var messageRules = []rule{
@@ -30,11 +30,18 @@ var messageRules = []rule{
 	newRule(finding.DisableFailed, `Error occurred (?:\(in the plugin loader\) )?while disabling PLUGIN`),
 	newRule(finding.EventException, `Could not pass event (?P<detail>\S+) to PLUGIN`),
 	newRule(finding.TaskException, `Task #\d+ for PLUGIN v.* generated an exception`),
+	newRule(finding.TaskException, `(?:Async|Entity|Global|Location|Region) task for PLUGIN v.* generated an exception`),
 	newRule(finding.TaskException, `Plugin PLUGIN v.* generated an exception while executing task`),
 	newRule(finding.CommandException, `Command exception: |Unexpected exception while parsing console command|Exception when \S+ attempted to tab complete`),
 	{finding.Watchdog, watchdogHeadline},
 	newRule(finding.Crash, `(?P<detail>Encountered an unexpected exception|Exception stopping the server|Failed to start the minecraft server|This crash report has been saved to|Crash report: .*|Exception in thread "main")`),
-	newRule(finding.Other, `(?P<detail>Could not load|Error initializing)(?: plugin)? '(?P<jar>[^']+\.jar)' in `),
+	newRule(finding.Crash, `(?P<detail>Error occurred during initialization of VM|Error: LinkageError|# A fatal error|Failed to load datapacks, can't proceed|\*\*\*\* FAILED TO BIND TO PORT)`),
+	newRule(finding.Crash, `(?:Region #\d+ .*|Global region) (?P<detail>failed to tick)`),
+	newRule(finding.Watchdog, `(?P<detail>A single server tick took|Considering it to be crashed)`),
+	newRule(finding.OutOfMemory, `Exception: java\.lang\.OutOfMemoryError|# There is insufficient memory`),
+	newRule(finding.Other, `(?P<detail>Could not load|Error initializing)(?: plugin)? '(?P<jar>[^']+\.jar)'`),
+	newRule(finding.Other, `(?P<detail>Failed to run bootstrapper) for (?P<jar>.+\.jar)`),
+	newRule(finding.Other, `Nag author\(s\): .* of 'PLUGIN v.*' about (?P<detail>.*)`),
 }
 
 // causeRules apply to each exception, as "class: message". They know better.
@@ -42,7 +49,7 @@ var causeRules = []rule{
 	newRule(finding.OutOfMemory, `java\.lang\.OutOfMemoryError`),
 	newRule(finding.MissingDependency, `[\w.]+\.UnknownDependencyException(?:.* to run 'PLUGIN')?`),
 	newRule(finding.UnsupportedAPIVersion, `[\w.]+\.InvalidPluginException: (?:Unsupported API version|Plugin API version \S+ is lower)`),
-	newRule(finding.UnsupportedClassVersion, `(?:[\w.]+: )?java\.lang\.UnsupportedClassVersionError`),
+	newRule(finding.UnsupportedClassVersion, `(?:[\w.]+: )?java\.lang\.(?:UnsupportedClassVersionError|IllegalArgumentException: Unsupported class file major version)`),
 	newRule(finding.CommandException, `org\.bukkit\.command\.CommandException(?:.* in (?:plugin |[\w.]+\([^,]*, )PLUGIN v)?`),
 }
 
@@ -69,22 +76,31 @@ func applyRules(rules []rule, text string) diagnosis {
 	return diagnosis{}
 }
 
+func applyCauseRules(x exception) diagnosis {
+	text := x.String()
+	if !containsAny(text, "OutOfMemory", "UnknownDependency", "InvalidPlugin", "Unsupported", "CommandException") {
+		return diagnosis{}
+	}
+	return applyRules(causeRules, text)
+}
+
 // diagnose returns the kind of e, the plugin at fault if the log shows one,
 // and the part of e's message that belongs in its signature.
 func (s *Scanner) diagnose(e *entry) (kind finding.Kind, plugin, subject string) {
 	said := applyRules(messageRules, e.message)
 	var caused diagnosis
 	for _, x := range e.chain {
-		d := applyRules(causeRules, x.String())
+		d := applyCauseRules(x)
 		caused = diagnosis{kind: cmp.Or(d.kind, caused.kind), plugin: cmp.Or(caused.plugin, d.plugin)}
 	}
 
-	var inJar string
-	if said.jar != "" {
-		inJar, _ = s.plugins.inJar(said.jar)
+	plugin = cmp.Or(said.plugin, caused.plugin, s.plugins.inJar(said.jar), s.plugins.named(e.logger))
+	if plugin == "" && caused.kind != finding.OutOfMemory { // Who asked for the last byte says nothing.
+		plugin = cmp.Or(s.plugins.inPath(e.message), s.plugins.inTrace(e.chain), s.plugins.inPackage(e.logger))
 	}
-	plugin = cmp.Or(said.plugin, caused.plugin, inJar, s.plugins.named(e.logger), s.plugins.inTrace(e.chain))
-	if plugin == "" && !isServerLogger(e.logger) && !strings.Contains(e.logger, ".") && !s.redactor.isPlayer(e.logger) {
+	// A line's prefix is the last resort, but spells a name better than a jar does.
+	if (plugin == "" || strings.EqualFold(plugin, e.logger) && s.plugins.named(plugin) == "") &&
+		!isServerLogger(e.logger) && !strings.Contains(e.logger, ".") && !s.redactor.isPlayer(e.logger) {
 		plugin = e.logger
 	}
 	if !isPluginName(plugin) {

@@ -18,51 +18,77 @@ const (
 	maxTraceLine  = 120
 )
 
+const chatThread = "Async Chat Thread"
+
 var (
 	// typedInput matches events and threads that carry what a player typed.
 	typedInput = regexp.MustCompile(`Chat|Command|TabComplete|SignChange|EditBook`)
-	// jvmWording matches the exceptions whose message the JVM makes up from
-	// names in the code.
-	jvmWording = regexp.MustCompile(`^java\.lang\.(?:NullPointerException: Cannot |ClassCastException: class |(?:NoClassDefFound|NoSuchMethod|NoSuchField|AbstractMethod|OutOfMemory)Error|ClassNotFoundException)`)
+	// fixedWording matches the exceptions whose message the JVM or the server
+	// makes up from names in the code.
+	fixedWording = regexp.MustCompile(`^java\.lang\.(?:NullPointerException: Cannot |ClassCastException: class |(?:NoClassDefFound|NoSuchMethod|NoSuchField|AbstractMethod|OutOfMemory)Error|ClassNotFoundException|` +
+		`\w*IndexOutOfBoundsException: Index [01] out of bounds for length \d+$|IllegalStateException: zip file closed$)|` +
+		`^org\.bukkit\.command\.CommandException: (?:Cannot execute|Unhandled exception executing) command '[\w:-]+' in plugin `)
 
-	// variable matches a word with a digit in it: a number, a version, a hash.
-	variable = regexp.MustCompile(`[\w.+-]*\d[\w.+-]*`)
 	// generated matches the numbering of lambdas and other synthetic code.
 	generated = regexp.MustCompile(`0x[0-9a-f]+|\d+`)
 )
 
-// describe returns e as a finding whose text is redacted but not yet clipped.
-func (s *Scanner) describe(e *entry) finding.Finding {
+// An assessment is as much of a finding as it takes to group it.
+type assessment struct {
+	kind              finding.Kind
+	plugin, signature string
+	// typed reports that what a player typed was at hand. An exception can
+	// repeat that in any shape, so root then keeps only fixed words.
+	typed bool
+	root  exception
+}
+
+func (s *Scanner) assess(e *entry) assessment {
 	kind, plugin, subject := s.diagnose(e)
-	root, message := e.root(), e.message
+	a := assessment{kind: kind, plugin: plugin, typed: handlesTypedInput(e, kind, subject), root: e.root()}
+	if a.typed {
+		a.root = withFixedWords(a.root)
+	}
+	a.signature = a.sign(s.redactor.redact(subject) + "\n" + s.redactor.redact(a.root.message))
+	return a
+}
 
-	// An exception can repeat a command's arguments or a chat message in any
-	// shape, so where either is at hand, only the JVM's own words are kept.
-	if handlesTypedInput(e, kind, subject) {
-		if !jvmWording.MatchString(root.String()) {
-			root.message = ""
-		}
-		if e.isPrinted() {
-			message = e.chain[0].class
-		}
+func withFixedWords(x exception) exception {
+	if !fixedWording.MatchString(x.String()) {
+		x.message = ""
 	}
-	if e.logger != "" && !isServerLogger(e.logger) {
-		message = "[" + e.logger + "] " + message
+	return x
+}
+
+// describe returns e as a finding whose text is redacted but not yet clipped.
+func (s *Scanner) describe(e *entry, a assessment) finding.Finding {
+	quote := func(text string) string { return s.typed.without(plain(text), s.plugins) }
+	message := e.message
+	switch {
+	case len(e.chain) > 0 && (e.isPrinted() && a.typed || message == "null" || !hasWords([]byte(message))):
+		message = withFixedWords(e.chain[0]).String()
+	case a.kind == finding.Other:
+		message = quote(message)
+	}
+	// The prefix is a plugin's name, which can look like the start of chat.
+	message = s.redactor.redact(message)
+	if !isServerLogger(e.logger) {
+		message = "[" + s.redactor.redact(e.logger) + "] " + message
 	}
 
-	f := finding.Finding{
-		Kind:      kind,
-		Plugin:    plugin,
-		Message:   s.redactor.redact(message),
-		Cause:     s.redactor.redact(root.String()),
-		Count:     1,
-		FirstSeen: e.time,
-		LastSeen:  e.time,
+	root := a.root
+	if !fixedWording.MatchString(root.String()) {
+		root.message = quote(root.message)
 	}
+	cause := s.redactor.redact(root.String())
+	if root.place != "" {
+		cause += " (" + root.place + ")"
+	}
+
+	f := finding.Finding{Signature: a.signature, Kind: a.kind, Plugin: a.plugin, Message: message, Cause: cause, FirstSeen: e.time}
 	for _, frame := range root.frames[:min(len(root.frames), maxTraceLines)] {
 		f.Trace = append(f.Trace, s.redactor.redact(frame.String()))
 	}
-	f.Signature = signature(f, s.redactor.redact(subject)+"\n"+s.redactor.redact(root.message), root)
 	return f
 }
 
@@ -72,34 +98,50 @@ func handlesTypedInput(e *entry, kind finding.Kind, subject string) bool {
 	}
 	return kind == finding.CommandException ||
 		kind == finding.EventException && typedInput.MatchString(subject) ||
-		strings.HasPrefix(e.thread, "Async Chat Thread") ||
+		strings.HasPrefix(e.thread, chatThread) ||
 		slices.ContainsFunc(e.chain, func(x exception) bool { return slices.ContainsFunc(x.frames, isHandler) })
 }
 
-// signature names a fault by what stays the same when it happens again: its
-// words without their numbers, and the plugin's method that ran into it.
-func signature(f finding.Finding, words string, root exception) string {
+// sign names a fault by what stays the same when it happens again: its words
+// without those that have a digit, and the plugin's method that ran into it.
+func (a assessment) sign(words string) string {
 	var site string
 	// A thread dump catches a hang at a different place each time.
-	if frames := root.frames; len(frames) > 0 && f.Kind != finding.Watchdog {
+	if frames := a.root.frames; len(frames) > 0 && a.kind != finding.Watchdog {
 		first := slices.IndexFunc(frames, func(f frame) bool { return !f.isPlatform() })
 		site = generated.ReplaceAllString(frames[max(first, 0)].method, "")
 	}
-	parts := []string{string(f.Kind), strings.ToLower(f.Plugin), root.class, site, variable.ReplaceAllString(words, "#")}
-	sum := sha256.Sum256([]byte(strings.Join(parts, "\n")))
+	words = replaceRuns(words, "_.+-", func(word string) string {
+		if hasDigit(word) {
+			return "#"
+		}
+		return word
+	})
+	sum := sha256.Sum256([]byte(strings.Join([]string{string(a.kind), strings.ToLower(a.plugin), a.root.class, site, words}, "\n")))
 	return hex.EncodeToString(sum[:8])
 }
 
 // present returns f as it may leave the package. It hides the names and secrets
 // that became known after f was described, and only then clips.
 func (s *Scanner) present(f finding.Finding) finding.Finding {
+	if s.redactor.isPlayer(f.Plugin) && f.Kind == finding.Other && len(f.Trace) == 0 && s.plugins.named(f.Plugin) == "" {
+		f.Plugin = "" // The prefix of the line was not a plugin's after all.
+	}
+	f = rewrite(f, s.redactor.withoutKnown)
 	f.Plugin = inert.Clip(s.redactor.withoutSecrets(f.Plugin), maxPluginName)
-	f.Message = inert.Clip(s.redactor.withoutKnown(f.Message), maxMessage)
-	f.Cause = inert.Clip(s.redactor.withoutKnown(f.Cause), maxMessage)
+	f.Message, f.Cause = inert.Clip(f.Message, maxMessage), inert.Clip(f.Cause, maxMessage)
+	for i, text := range f.Trace {
+		f.Trace[i] = inert.Clip(text, maxTraceLine)
+	}
+	return f
+}
+
+// rewrite returns f with a trace of its own, and edit applied to all that it quotes.
+func rewrite(f finding.Finding, edit func(string) string) finding.Finding {
 	trace := make([]string, len(f.Trace))
 	for i, text := range f.Trace {
-		trace[i] = inert.Clip(s.redactor.withoutKnown(text), maxTraceLine)
+		trace[i] = edit(text)
 	}
-	f.Trace = trace
+	f.Message, f.Cause, f.Trace = edit(f.Message), edit(f.Cause), trace
 	return f
 }

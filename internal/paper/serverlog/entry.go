@@ -1,7 +1,9 @@
 package serverlog
 
 import (
+	"bytes"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -14,19 +16,20 @@ const (
 	crashReportTitle = "---- Minecraft Crash Report ----"
 	uncaughtPrefix   = `Exception in thread "`
 	threadHeading    = "Current Thread"
+	causeLabel       = "Caused by: "
+	suppressedLabel  = "Suppressed: "
+	portTaken        = "**** FAILED TO BIND TO PORT"
 )
 
-// exceptionLine matches the first line of a Java exception.
-var exceptionLine = regexp.MustCompile(`^(?:Exception in thread "[^"]*" )?((?:[a-zA-Z_][\w$]*\.)+[A-Z][\w$]*)(?:: ?(.*))?$`)
-
-// elidedFrames matches the line that stands for frames already shown.
-var elidedFrames = regexp.MustCompile(`^\.\.\. \d+ more$`)
+// yamlMark matches the line in which the YAML parser says where a file is wrong.
+var yamlMark = regexp.MustCompile(`^in '[^']*', (line \d+, column \d+)`)
 
 // An entry is a warning or an error with the stack trace that follows it.
 // Other lines that follow are not kept: they quote settings, queries and chat.
 type entry struct {
 	time, thread    string
 	level           level
+	form            form
 	logger, message string
 
 	chain      []exception // each caused by the next
@@ -35,42 +38,90 @@ type entry struct {
 	complete   bool        // whether the rest is about something else
 }
 
+// An exception has no class if its type leaves that out, or if it is a thread's stack.
 type exception struct {
 	class, message string
-	frames         []frame
+	// place is where in a settings file the trouble is.
+	place  string
+	frames []frame
 }
 
 func (x exception) String() string {
-	if x.message == "" {
-		return x.class
+	if x.class == "" || x.message == "" {
+		return x.class + x.message
 	}
 	return x.class + ": " + x.message
 }
 
-func newEntry(l line) *entry {
-	e := &entry{
-		time:    string(l.time),
-		thread:  string(l.thread),
-		level:   l.level,
-		logger:  string(l.logger),
-		message: string(l.message),
-	}
-	if x, ok := parseException(e.message); ok {
-		e.chain = []exception{x}
+func newEntry(l line, f form) *entry {
+	e := &entry{time: string(l.time), thread: string(l.thread), level: l.level, form: f, logger: string(l.logger), message: string(l.message)}
+	switch f {
+	case script:
+		e.logger, e.message = "Skript", "Severe error"
+	case boxed:
+		e.message = unboxed(e.message)
+	default:
+		e.addException(e.message)
 	}
 	return e
 }
 
+func (e *entry) clone() *entry {
+	c := *e
+	c.chain = slices.Clone(e.chain)
+	return &c
+}
+
+func unboxed(text string) string {
+	mark, _, _ := strings.Cut(text, " ")
+	return strings.Trim(text, mark+" ")
+}
+
 // opensCrash reports whether text, which has no header, begins a crash report
-// or the JVM's account of a failure before logging was set up.
-func opensCrash(text []byte) bool { return hasPrefix(text, crashReportTitle, uncaughtPrefix) }
+// or the JVM's account of a failure that it could not log.
+func opensCrash(text []byte) bool {
+	return hasPrefix(text, crashReportTitle, uncaughtPrefix, "Exception: java.lang.OutOfMemoryError",
+		"Error occurred during initialization of VM", "Error: LinkageError occurred", "# A fatal error has been detected",
+		"# There is insufficient memory")
+}
+
+// opensException reports whether text is the first line of a Java exception.
+func opensException(text []byte) bool {
+	return hasPrefix(text, uncaughtPrefix) || classLength(text) > 0
+}
+
+// classLength returns the length of the full name of a class with which text
+// starts, if a colon or nothing follows it, and otherwise 0.
+func classLength[T string | []byte](text T) int {
+	simple := 0 // where the last part of the name starts
+	end := 0
+	for ; end < len(text) && text[end] != ':'; end++ {
+		switch c := text[end]; {
+		case c == '.' && end > simple:
+			simple = end + 1
+		case !isAlphanumeric(c) && c != '_' && c != '$', isDigit(c) && end == simple:
+			return 0
+		}
+	}
+	if simple == 0 || simple == end || text[simple] < 'A' || text[simple] > 'Z' {
+		return 0
+	}
+	return end
+}
 
 func parseException(text string) (exception, bool) {
-	match := exceptionLine.FindStringSubmatch(text)
-	if match == nil {
-		return exception{}, false
+	if rest, uncaught := strings.CutPrefix(text, uncaughtPrefix); uncaught {
+		_, text, _ = strings.Cut(rest, `" `)
 	}
-	return exception{class: match[1], message: match[2]}, true
+	n := classLength(text)
+	return exception{class: text[:n], message: strings.TrimPrefix(strings.TrimPrefix(text[n:], ":"), " ")}, n > 0
+}
+
+// isAlarming reports whether a warning with this message is a fault even if no
+// trace follows. Some plugins catch an exception and give only its name.
+func isAlarming(message []byte) bool {
+	_, after, named := bytes.Cut(message, []byte("Exception"))
+	return named && hasPrefix(after, ": ", "]") || hasPrefix(message, portTaken)
 }
 
 // root returns the exception that caused all the others, if there is any.
@@ -81,61 +132,84 @@ func (e *entry) root() exception {
 	return e.chain[len(e.chain)-1]
 }
 
-func (e *entry) hasTrace() bool { return len(e.chain) > 0 && len(e.chain[0].frames) > 0 }
+// hasException is true also without frames: the JVM leaves them out of an
+// exception that it has thrown often.
+func (e *entry) hasException() bool {
+	return slices.ContainsFunc(e.chain, func(x exception) bool {
+		return len(x.frames) > 0 || strings.HasSuffix(x.class, "Exception") || strings.HasSuffix(x.class, "Error")
+	})
+}
 
-func (e *entry) isFault() bool { return e.level == severe || e.hasTrace() }
+func (e *entry) isFault() bool {
+	message := []byte(e.message)
+	return e.hasException() || e.level == severe && hasWords(message) || isAlarming(message)
+}
 
 // isPrinted reports whether the entry's own message is an exception, as it is
 // when a plugin calls printStackTrace.
-func (e *entry) isPrinted() bool { return exceptionLine.MatchString(e.message) }
-
-// continuedBy reports whether l belongs to e although it has a header of its
-// own, as each line of a printed stack trace or of a thread dump does.
-func (e *entry) continuedBy(l line) bool {
-	text := strings.TrimSpace(string(l.message))
-	_, isFrame := parseFrame(text)
-	switch {
-	case l.level != e.level:
-		return false
-	case isFrame && hasPrefix(text, "at "), hasPrefix(text, "Caused by: ", "Suppressed: "), elidedFrames.MatchString(text):
-		return true
-	case l.isThreadDump():
-		return watchdogHeadline.MatchString(e.message)
-	}
-	// The message of a printed exception can run over several lines.
-	awaitsFrames := len(e.chain) > 0 && len(e.root().frames) == 0 && e.isPrinted()
-	return awaitsFrames && string(l.time) == e.time &&
-		string(l.thread) == e.thread && string(l.logger) == e.logger && !exceptionLine.MatchString(text)
+func (e *entry) isPrinted() bool {
+	_, ok := parseException(e.message)
+	return ok
 }
 
 // extend adds the next line to e.
 func (e *entry) extend(raw string) {
+	if e.complete {
+		return
+	}
+	if e.form == script {
+		raw = strings.TrimPrefix(raw, scriptMark+" ")
+	}
 	text := strings.TrimSpace(raw)
-	f, isFrame := parseFrame(text)
+	if f, ok := parseFrame(text); ok {
+		e.addFrame(f)
+		return
+	}
 	label, rest, _ := strings.Cut(text, ": ")
 	switch {
-	case e.complete:
-	case isFrame:
-		e.addFrame(f)
-	case label == "Caused by":
+	case hasPrefix(text, causeLabel):
 		e.suppressed = e.suppressed && hasPrefix(raw, "\t", " ")
-		e.addCause(rest)
-	case label == "Suppressed":
+		if !e.addException(rest) {
+			e.add(exception{message: rest})
+		}
+	case hasPrefix(text, suppressedLabel):
 		e.suppressed = true
 	case label == threadHeading:
 		e.threads++
-		e.complete = e.threads > 1 // The first is the one that hangs.
+		if e.complete = e.threads > 1; !e.complete { // The first is the one that hangs.
+			e.chain = nil
+		}
 	case label == "Description" && e.message == crashReportTitle:
 		e.message = "Crash report: " + rest
-	case hasPrefix(text, "A detailed walkthrough of the error"):
+	case label == "Current trigger" && e.form == script:
+		e.message += " in " + strings.Trim(rest[strings.LastIndexByte(rest, '(')+1:], ")")
+	case hasPrefix(text, "A detailed walkthrough of the error", "Cause of unexpected exception was"):
 		e.complete = true
+	case e.form == boxed && isBoxed([]byte(text)):
+		if len(e.message) < maxLine {
+			e.message = strings.TrimSpace(e.message + " " + unboxed(text))
+		}
 	case len(e.chain) == 0:
-		e.addCause(text)
+		e.addException(text)
+	case hasPrefix(text, "in '"):
+		// Of two marks, the first is only where the enclosing block began.
+		if mark := yamlMark.FindStringSubmatch(text); mark != nil {
+			e.chain[len(e.chain)-1].place = mark[1]
+		}
 	}
 }
 
-func (e *entry) addCause(text string) {
-	if x, ok := parseException(text); ok && !e.suppressed {
+// addException reports whether text is an exception.
+func (e *entry) addException(text string) bool {
+	x, ok := parseException(text)
+	if ok {
+		e.add(x)
+	}
+	return ok
+}
+
+func (e *entry) add(x exception) {
+	if !e.suppressed {
 		e.chain = append(e.chain[:min(len(e.chain), maxCauses-1)], x)
 	}
 }

@@ -8,6 +8,7 @@ var platformPackages = []string{
 	"net.minecraft.", "com.mojang.", "org.bukkit.", "org.spigotmc.",
 	"io.papermc.", "com.destroystokyo.", "ca.spottedleaf.", "co.aikar.timings.",
 	"com.google.", "com.mysql.", "io.netty.", "it.unimi.", "net.kyori.",
+	"com.velocitypowered.", "org.purpurmc.", "gg.pufferfish.",
 	"org.apache.", "org.eclipse.", "org.slf4j.", "org.spongepowered.", "org.sqlite.", "org.yaml.",
 }
 

@@ -2,9 +2,7 @@ package serverlog
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
-	"strings"
 )
 
 type level int
@@ -27,112 +25,116 @@ type line struct {
 
 const maxLogger = 128
 
-// colour matches terminal escape sequences and Minecraft's formatting codes.
-var colour = regexp.MustCompile(`\x1b\[[0-?]*[ -/]*[@-~]|§[0-9a-fk-orxA-FK-ORX]`)
-
-// tidy bounds text and removes what only serves a terminal. A long line is cut
-// between words, since half of a secret or a name could not be recognised.
-func tidy(text []byte) []byte {
-	if len(text) > maxLine {
-		text = text[:bytes.LastIndexByte(text[:maxLine], ' ')+1]
-	}
-	if bytes.IndexByte(text, '\x1b') >= 0 {
-		text = colour.ReplaceAll(text, nil)
-	}
-	return bytes.TrimSuffix(text, []byte("\r"))
-}
-
-// parseLine reads "[12:00:00] [thread/LEVEL]: [logger] message", or the
-// console's "[12:00:00 LEVEL]: [logger] message". It does not allocate.
-func parseLine(text []byte) (l line, ok bool) {
+// parse reads "[12:00:00] [thread/LEVEL]: [logger] message", or the console's
+// "[12:00:00 LEVEL]: [logger] message", into a zero l. It does not allocate.
+func (l *line) parse(text []byte) bool {
 	const stamp = len("[12:00:00")
 	if len(text) < stamp || text[0] != '[' || !isTime(text[1:stamp]) {
-		return line{}, false
+		return false
 	}
 	l.time = text[1:stamp]
-	source, message, ok := bytes.Cut(text[stamp:], []byte("]: "))
+	source, message, ok := cutHeader(text[stamp:])
 	if !ok {
-		return line{}, false
+		return false
 	}
-	name := bytes.TrimPrefix(source, []byte(" "))
-	if source, ok := bytes.CutPrefix(source, []byte("] [")); ok {
+	if hasPrefix(source, "] [") {
 		slash := bytes.LastIndexByte(source, '/')
-		if slash <= 0 {
-			return line{}, false
+		if slash <= len("] [") || slash > len("] [12:00:00") && isTime(source[len("] ["):]) { // The first time is a panel's.
+			return false
 		}
-		l.thread, name = source[:slash], source[slash+1:]
+		l.thread, source = source[len("] ["):slash], source[slash+1:]
 	}
-	switch string(name) {
+	switch string(unindented(source)) {
 	case "INFO", "DEBUG", "TRACE":
 		l.level = routine
-	case "WARN":
+	case "WARN", "WARNING":
 		l.level = warning
-	case "ERROR", "FATAL":
+	case "ERROR", "FATAL", "SEVERE":
 		l.level = severe
 	default:
-		return line{}, false
+		return false
 	}
 
 	l.message = message
-	if hasPrefix(message, "[") {
+	if len(message) > 0 && message[0] == '[' {
 		if end := bytes.IndexByte(message, ']'); 1 < end && end < maxLogger && hasPrefix(message[end:], "] ") {
-			l.logger, l.message = message[1:end], message[end+len("] "):]
-		}
-	}
-	return l, true
-}
-
-func isTime(text []byte) bool {
-	for i, c := range text {
-		if colon := i%3 == 2; colon && c != ':' || !colon && (c < '0' || c > '9') {
-			return false
+			// Paper marks what a plugin prints to standard error.
+			l.logger, l.message = message[1:end], bytes.TrimPrefix(message[end+len("] "):], []byte("[STDERR] "))
 		}
 	}
 	return true
 }
 
-// serverLoggers are the prefixes that Paper gives to lines of its own.
+// cutHeader cuts text around the first "]:" that a space or the end follows.
+func cutHeader(text []byte) (source, message []byte, ok bool) {
+	for end := 0; ; {
+		colon := bytes.IndexByte(text[end:], ':')
+		if colon < 0 {
+			return nil, nil, false
+		}
+		end += colon + 1
+		if end > 1 && text[end-2] == ']' && (end == len(text) || text[end] == ' ') {
+			return text[:end-2], text[min(end+1, len(text)):], true
+		}
+	}
+}
+
+func isTime(t []byte) bool {
+	return t[2] == ':' && t[5] == ':' &&
+		isDigit(t[0]) && isDigit(t[1]) && isDigit(t[3]) && isDigit(t[4]) && isDigit(t[6]) && isDigit(t[7])
+}
+
+// serverLoggers are the prefixes that Paper and its libraries give to lines of their own.
 var serverLoggers = []string{
-	"", "bootstrap", "STDERR", "STDOUT",
-	"ChunkHolderManager", "ChunkTaskScheduler", "NewChunkHolder",
+	"", "bootstrap", "STDERR", "STDOUT", "Minecraft", "Configurations", "PaperConfigurations", "ReobfServer",
+	"ChunkHolderManager", "ChunkTaskScheduler", "NewChunkHolder", "TickThread",
 	"MoonriseCommon", "MoonriseRegionFileIO", "RegionFileIOThread",
 	"DirectoryProviderSource", "FileProviderSource", "LoadOrderTree", "ModernPluginLoadingStrategy",
-	"PluginInitializerManager", "PluginRemapper", "ServerPluginProviderStorage",
-	"BootstrapProviderStorage", "SimpleProviderStorage", "SpigotLibraryLoader",
+	"PluginInitializerManager", "PluginRemapper", "ServerPluginProviderStorage", "EntrypointUtil",
+	"BootstrapProviderStorage", "SimpleProviderStorage", "SpigotLibraryLoader", "MavenLibraryResolver",
+	"HikariPool", "HikariDataSource", "HikariConfig", "PoolBase",
 }
 
 func isServerLogger(logger string) bool {
 	return slices.Contains(serverLoggers, logger) || isPlatformClass(logger)
 }
 
+// isWatchdogHeadline reports whether l says that the server hangs.
+func (l *line) isWatchdogHeadline() bool {
+	return hasPrefix(l.message, "The server has ", "Tick region ", "Global region ") && watchdogHeadline.Match(l.message)
+}
+
 // isThreadDump reports whether l is part of the report that the watchdog prints
 // around its headline, one error to a line.
-func (l line) isThreadDump() bool {
-	if l.level != severe || len(l.logger) > 0 || watchdogHeadline.Match(l.message) {
+func (l *line) isThreadDump() bool {
+	switch {
+	case l.level != severe || l.isWatchdogHeadline():
 		return false
+	case len(l.logger) > 0:
+		return bytes.HasSuffix(l.logger, []byte("ChunkTaskScheduler")) && hasPrefix(l.message, "Chunk wait", "Chunk holder")
+	case string(l.thread) == "Paper Watchdog Thread", string(l.thread) == "Spigot Watchdog Thread":
+		// That thread goes on to stop the server, and plugins can fail in that.
+		return !hasPrefix(l.message, "Error ", "Could not ", "Failed ", "Exception ")
 	}
-	return string(l.thread) == "Paper Watchdog Thread" ||
-		hasPrefix(l.message, "\t", "--- DO NOT REPORT", "-----", threadHeading, "Server thread dump", "Entire Thread Dump")
+	return hasPrefix(l.message, "\t", "  ", "--- DO NOT REPORT", "-----", threadHeading, "Server thread dump", "Entire Thread Dump")
 }
 
-// hasPrefix reports whether text starts with any of the prefixes.
-func hasPrefix[T string | []byte](text T, prefixes ...string) bool {
-	for _, prefix := range prefixes {
-		if len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix {
-			return true
-		}
+// isDumpAdvice reports whether l may be among the watchdog's words before a dump.
+func (l *line) isDumpAdvice() bool {
+	_, rest, _ := bytes.Cut(l.message, []byte(" "))
+	return hasPrefix(rest, "version: ") || bytes.HasSuffix(l.logger, []byte("ChunkTaskScheduler")) ||
+		hasPrefix(l.message, "If you ", "Be sure to ", "Please report ", "During the run ", "This may be the cause", "near ", "Excessive velocity",
+			"Ticking ", "Entity status", "Entity UUID", "Position: ", "Velocity: ", "Entity AABB", "Total packets")
+}
+
+// isTraceLine reports whether text is a line of a stack trace other than its first.
+func isTraceLine(text []byte) bool {
+	switch text = unindented(text); {
+	case hasPrefix(text, "at "):
+		open := bytes.IndexByte(text, '(')
+		return open > 0 && bytes.IndexByte(text[:open], '.') > 0 && text[open-1] != ' '
+	case hasPrefix(text, "... "):
+		return bytes.HasSuffix(text, []byte(" more"))
 	}
-	return false
-}
-
-// isWord reports whether text is not empty and holds only ASCII letters, digits
-// and the given punctuation.
-func isWord(text, punctuation string) bool {
-	return text != "" && !strings.ContainsFunc(text, func(r rune) bool {
-		return r > 0x7f || !isAlphanumeric(byte(r)) && !strings.ContainsRune(punctuation, r)
-	})
-}
-
-func isAlphanumeric(c byte) bool {
-	return '0' <= c && c <= '9' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
+	return hasPrefix(text, causeLabel, suppressedLabel)
 }

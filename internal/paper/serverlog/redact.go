@@ -1,30 +1,30 @@
 package serverlog
 
 import (
-	"bytes"
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
-
-	"gar/internal/inert"
 )
 
 const (
-	maxPlayerName = 32 // Minecraft allows 16, and proxies add prefixes
-	// playerGeneration is how many names are sure to be remembered.
-	playerGeneration = 20_000
+	hiddenPlayer  = "[player]"
+	hiddenSecret  = "[secret]"
+	hiddenAddress = "[address]"
 
-	hiddenPlayer = "[player]"
-	hiddenSecret = "[secret]"
+	maxSecrets = 8192
 )
+
+// placeholders are all that take the place of private text.
+var placeholders = []string{hiddenPlayer, hiddenSecret, hiddenAddress, "[uuid]", "[email]", "[webhook]", "[chat]", "[arguments]"}
+
+func isPlaceholder(text string) bool { return slices.Contains(placeholders, text) }
 
 // A redactor removes what identifies a player or grants access.
 type redactor struct {
-	secrets []string          // longest first
+	secrets map[string]string // with their placeholders
 	hider   *strings.Replacer // of secrets; nil until there are any
-	// When players is full it becomes earlier, so the names that are forgotten
-	// are those that have not been seen for longest. Both are in lower case.
-	players, earlier map[string]bool
+	players players
 }
 
 // redact returns text inert, and without anything known or shaped to be private.
@@ -36,19 +36,26 @@ func (r *redactor) withoutKnown(text string) string {
 	return r.withoutPlayers(r.withoutSecrets(text))
 }
 
-// plain drops what could split a private value without showing.
-func plain(text string) string { return inert.Line(colour.ReplaceAllString(text, "")) }
-
-func (r *redactor) hide(secrets []string) {
-	for _, secret := range secrets {
-		if secret = strings.TrimSpace(plain(secret)); secret != "" && !slices.Contains(r.secrets, secret) {
-			r.secrets = append(r.secrets, secret)
+func (r *redactor) hide(values []string, placeholder string) {
+	if r.secrets == nil {
+		r.secrets = map[string]string{}
+	}
+	known := len(r.secrets)
+	for _, value := range values {
+		if value = strings.TrimSpace(plain(value)); value != "" && len(r.secrets) < maxSecrets {
+			r.secrets[value] = placeholder
 		}
 	}
-	slices.SortStableFunc(r.secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	if len(r.secrets) == known {
+		return
+	}
 	var pairs []string
-	for _, secret := range r.secrets {
-		pairs = append(pairs, secret, hiddenSecret)
+	for _, p := range placeholders {
+		pairs = append(pairs, p, p)
+	}
+	longestFirst := func(a, b string) int { return cmp.Compare(len(b), len(a)) }
+	for _, value := range slices.SortedFunc(maps.Keys(r.secrets), longestFirst) {
+		pairs = append(pairs, value, r.secrets[value])
 	}
 	r.hider = strings.NewReplacer(pairs...)
 }
@@ -60,86 +67,62 @@ func (r *redactor) withoutSecrets(text string) string {
 	return r.hider.Replace(text)
 }
 
-// learn remembers the player that l names, if it is a line that Paper prints
-// about one.
-func (r *redactor) learn(l line) {
-	if len(l.logger) > 0 && string(l.logger) != "Not Secure" {
-		return
-	}
-	first, rest, _ := bytes.Cut(l.message, []byte(" "))
-	switch {
-	case hasPrefix(l.message, "UUID of player "):
-		name, _, _ := bytes.Cut(l.message[len("UUID of player "):], []byte(" "))
-		r.remember(name)
-	case hasPrefix(rest, "logged in with entity id"):
-		name, _, _ := bytes.Cut(first, []byte("["))
-		r.remember(name)
-	case hasPrefix(first, "<") && bytes.HasSuffix(first, []byte(">")),
-		hasPrefix(rest, playerDeeds...):
-		r.remember(first)
-	}
-}
-
-// playerDeeds follow a player's name at the start of Paper's lines.
-var playerDeeds = []string{
-	"joined the game", "left the game", "lost connection", "issued server command",
-	"moved too quickly", "moved wrongly", "was kicked", "(formerly known as",
-	"has made the advancement", "has reached the goal", "has completed the challenge",
-}
-
-func (r *redactor) remember(name []byte) {
-	// Bedrock players have a mark before their name, which plugins may drop.
-	name = bytes.Trim(name, "<>.*")
-	if len(name) == 0 || len(name) > maxPlayerName {
-		return
-	}
-	key := strings.ToLower(string(name))
-	if r.players[key] {
-		return
-	}
-	if r.players == nil || len(r.players) >= playerGeneration {
-		r.players, r.earlier = map[string]bool{}, r.players
-	}
-	r.players[key] = true
-}
-
-func (r *redactor) isPlayer(name string) bool {
-	key := strings.ToLower(name)
-	return r.players[key] || r.earlier[key]
-}
+func (r *redactor) isPlayer(name string) bool { return r.players.has(hashName(name)) }
 
 // withoutPlayers hides each known name that is not part of a longer run of
-// letters and digits.
+// letters and digits. Placeholders and the names of the server's own classes
+// stand for themselves, whatever players are called.
 func (r *redactor) withoutPlayers(text string) string {
-	if len(r.players) == 0 {
+	if r.players.empty() {
 		return text
 	}
 	var out strings.Builder
 	for i := 0; i < len(text); {
-		if n := r.playerAt(text, i); n > 0 {
-			out.WriteString(hiddenPlayer)
-			i += n
-		} else {
-			out.WriteByte(text[i])
-			i++
+		n := fixedAt(text, i)
+		if n == 0 {
+			if n = r.playerAt(text, i); n > 0 {
+				out.WriteString(hiddenPlayer)
+				i += n
+				continue
+			}
 		}
+		n = max(n, 1)
+		out.WriteString(text[i : i+n])
+		i += n
 	}
 	return out.String()
 }
 
-// playerAt returns the length of the longest name that starts at text[i], or 0.
-// A placeholder stands for itself, whatever players are called.
-func (r *redactor) playerAt(text string, i int) int {
-	isBoundary := func(i int) bool {
-		return i == 0 || i == len(text) || !isAlphanumeric(text[i-1]) || !isAlphanumeric(text[i])
-	}
-	if !isBoundary(i) || i > 0 && hasPrefix(text[i-1:], hiddenPlayer) {
-		return 0
-	}
-	for end := min(i+maxPlayerName, len(text)); end > i; end-- {
-		if isBoundary(end) && r.isPlayer(text[i:end]) {
-			return end - i
-		}
+// fixedAt returns the length of the placeholder or the server's class that
+// starts at text[i], or 0.
+func fixedAt(text string, i int) int {
+	rest := text[i:]
+	switch {
+	case !isBoundary(text, i):
+	case rest[0] == '[' && hasPrefix(rest, placeholders...):
+		return strings.IndexByte(rest, ']') + 1
+	case hasPrefix(rest, ".java:"):
+		return len(".java:")
+	case isPlatformClass(rest):
+		return len(rest) - len(strings.TrimLeftFunc(rest, func(r rune) bool { return r == '.' || r == '$' || isLetterOrDigit(r) }))
 	}
 	return 0
+}
+
+// playerAt returns the length of the longest name that starts at text[i], or 0.
+func (r *redactor) playerAt(text string, i int) (n int) {
+	if !isBoundary(text, i) {
+		return 0
+	}
+	h := emptyName
+	for end := i + 1; end <= min(i+maxPlayerName, len(text)); end++ {
+		if h = h.with(text[end-1]); isBoundary(text, end) && r.players.has(h) {
+			n = end - i
+		}
+	}
+	return n
+}
+
+func isBoundary(text string, i int) bool {
+	return i == 0 || i == len(text) || !isAlphanumeric(text[i-1]) || !isAlphanumeric(text[i])
 }

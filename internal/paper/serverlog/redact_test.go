@@ -2,8 +2,11 @@ package serverlog
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 )
 
 // assertHidden fails unless s has findings, and none of them holds private.
@@ -17,37 +20,46 @@ func assertHidden(t *testing.T, s *Scanner, private string) {
 
 func TestPrivateTextIsHiddenByShape(t *testing.T) {
 	for text, private := range map[string]string{
-		"no home for 123e4567-e89b-12d3-a456-426614174000":            "123e4567",
-		"no skin for 123e4567e89b12d3a456426614174000":                "123e4567",
-		"refused /203.0.113.9:5000":                                   "113",
-		"refused dsl-nine.example.net/203.0.113.9:5000":               "dsl-nine",
-		"no file ip_203.0.113.9.yml":                                  "113",
-		"refused /[2001:db8:0:0:0:0:0:1]:5000":                        "db8",
-		"refused ip:2001:db8::7":                                      "db8",
-		"refused fe80::beef%eth0":                                     "beef",
-		"refused ::ffff:203.0.113.9":                                  "113",
-		"mail to zed@example.org failed":                              "zed",
-		"bad dbPassword=hunter2, giving up":                           "hunter2",
-		`bad {"token": "open sesame"}`:                                "sesame",
-		"Authorization: Bearer hunter2":                               "hunter2",
-		"jdbc:mysql://root:hun/t@er2@db/game":                         "er2",
-		"GET https://example.org/v1?k=hunter2":                        "hunter2",
-		"POST https://discord.com/api/webhooks/1/hunter2":             "hunter2",
-		"rejected " + strings.Repeat("Ab3", 12):                       "Ab3",
-		"pass\u200bword=hunter2":                                      "hunter2",
-		"could not send <Zed> meet me at spawn":                       "spawn",
-		"could not relay chat message: meet me at spawn":              "spawn",
-		"failed to run /login hunter2":                                "hunter2",
-		`Unexpected exception while parsing console command "op Zed"`: "Zed",
-		"Zed issued server command: /login hunter2":                   "Zed",
-		"Failed to save player data for Zed":                          "Zed",
-		"Disconnecting Zed (/203.0.113.9:1): bye":                     "Zed",
-		"Zed[/203.0.113.9:1] is stuck":                                "Zed",
-		"Zed (vehicle of Zed) moved wrongly!":                         "Zed",
-		"bad CraftPlayer{name=Zed}":                                   "Zed",
-		"bad ServerPlayer['Zed'/12, l='world']":                       "Zed",
-		"bad GameProfile@1f[id=<null>,name=Zed,legacy=false]":         "Zed",
-		"Username 'Zed' tried to join with an invalid session":        "Zed",
+		"no home for 123e4567-e89b-12d3-a456-426614174000":                   "123e4567",
+		"no skin for 123e4567e89b12d3a456426614174000":                       "123e4567",
+		"refused /203.0.113.9:5000":                                          "113",
+		"refused dsl-nine.example.net/203.0.113.9:5000":                      "dsl-nine",
+		"no file ip_203.0.113.9.yml":                                         "113",
+		"refused /[2001:db8:0:0:0:0:0:1]:5000":                               "db8",
+		"refused ip:2001:db8::7":                                             "db8",
+		"refused fe80::beef%eth0":                                            "beef",
+		"refused ::ffff:203.0.113.9":                                         "113",
+		"mail to zed@example.org failed":                                     "zed",
+		"bad dbPassword=hunter2, giving up":                                  "hunter2",
+		`bad {"token": "open sesame"}`:                                       "sesame",
+		"Authorization: Bearer hunter2":                                      "hunter2",
+		"jdbc:mysql://root:hun/t@er2@db/game":                                "er2",
+		"GET https://example.org/v1?k=hunter2":                               "hunter2",
+		"POST https://discord.com/api/webhooks/1/hunter2":                    "hunter2",
+		"rejected " + strings.Repeat("Ab3", 12):                              "Ab3",
+		"pass\u200bword=hunter2":                                             "hunter2",
+		"could not send <Zed> meet me at spawn":                              "spawn",
+		"could not relay chat message: meet me at spawn":                     "spawn",
+		"failed to run /login hunter2":                                       "hunter2",
+		`Unexpected exception while parsing console command "op Zed"`:        "Zed",
+		"Zed issued server command: /login hunter2":                          "Zed",
+		"Failed to save player data for Zed":                                 "Zed",
+		"Disconnecting Zed (/203.0.113.9:1): bye":                            "Zed",
+		"Zed[/203.0.113.9:1] is stuck":                                       "Zed",
+		"Zed (vehicle of Zed) moved wrongly!":                                "Zed",
+		"bad CraftPlayer{name=Zed}":                                          "Zed",
+		"bad ServerPlayer['Zed'/12, l='world']":                              "Zed",
+		"bad GameProfile@1f[id=<null>,name=Zed,legacy=false]":                "Zed",
+		"login with password hunter2 failed":                                 "hunter2",
+		"no route to jdbc:mysql://db.example.net:3306/game":                  "example",
+		"no route to mongodb+srv://u:p@cluster0.example.net/game":            "example",
+		"Access denied for user 'game'@'office.example.net'":                 "office",
+		"no route to nas.lan, giving up":                                     "nas",
+		"Failed to connect to db.example.net:6379":                           "example",
+		"refused: db.example.net/<unresolved>:3306":                          "example",
+		"java.net.UnknownHostException: basement: Name or service not known": "basement",
+		"Couldn't find profile with name: Zed":                               "Zed",
+		"Username 'Zed' tried to join with an invalid session":               "Zed",
 	} {
 		assertHidden(t, scan(errorHeader+text), private)
 		assertHidden(t, scan(errorHeader+"failed", "java.lang.RuntimeException: "+text), private)
@@ -60,6 +72,12 @@ func TestDiagnosticTextIsKept(t *testing.T) {
 		"Could not pass event PlayerJoinEvent to Homes v1.0",
 		`Cannot invoke "java.util.List.size()" because "<local4>" is null`,
 		"Homes::load failed at 12:30:45 on /data/plugins/Homes/config.yml line 3",
+		"Plugin attempted to register task while disabled",
+		"java.net.UnknownHostException: api.mojang.com",
+		"Cannot find net.md_5.bungee.api.chat.BaseComponent: missing",
+		"com.example.local.Store and com.example.internal.util.Cache failed",
+		"org.example.Version1_21_R3PacketListenerAdapterFactory",
+		"Could not load 'plugins/worldedit-bukkit-legacy-addon-build-7.jar'",
 		"com/example/AbstractAsynchronousStorageProviderFactory",
 	} {
 		if got := scan(errorHeader + text).Findings()[0].Message; got != text {
@@ -113,4 +131,35 @@ func TestKnownSecretsAreHiddenWhereverTheTextIsCut(t *testing.T) {
 		late.Hide(secret)
 		assertHidden(t, late, "quin")
 	}
+}
+
+func TestWhatPlayersJustTypedIsHiddenInAnyError(t *testing.T) {
+	for _, said := range []string{"Zed issued server command: /login quince-jam 4", "<Zed> quince-jam"} {
+		log := []string{infoHeader + said, errorHeader + "[Auth] Could not check quince-jam.", "java.lang.RuntimeException: bad (quince-jam)"}
+		for i := range 2 * maxTyped {
+			log = append(log, fmt.Sprint(infoHeader, "<Alex> message ", i))
+		}
+		assertHidden(t, scan(log...), "quince")
+	}
+}
+
+func TestPlayersCannotGarbleAFinding(t *testing.T) {
+	var s Scanner
+	s.HidePlayers("java", "io", "secret", "IOException")
+	write(&s, infoHeader+"<Eve> occurred", infoHeader+"Eve issued server command: /x Homes java lang")
+	if diff := cmp.Diff(scan(enableFailure...).Findings(), write(&s, enableFailure...).Findings()); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestPlayerSeenLateIsStillHiddenOnceForgotten(t *testing.T) {
+	s := scan(errorHeader+"[Homes] nothing for Zed", warnHeader+"next", infoHeader+"Zed left the game")
+	for i := range 2*playerGeneration + 1 {
+		s.HidePlayers("p" + strconv.Itoa(i))
+	}
+	assertHidden(t, s, "zed")
+}
+
+func TestPrefixThatIsAPlayerIsNoPlugin(t *testing.T) {
+	assertHidden(t, scan(errorHeader+"[Zed] stuck", warnHeader+"next", infoHeader+"Zed left the game"), "zed")
 }

@@ -132,6 +132,73 @@ func TestEntriesAreClassified(t *testing.T) {
 		},
 		"memory": {[]string{errorHeader + "Encountered an unexpected exception", "java.lang.OutOfMemoryError: Java heap space"}, []string{"out_of_memory  1"}},
 		"crash":  {[]string{errorHeader + "Encountered an unexpected exception", boom, serverFrame}, []string{"crash  1"}},
+		"crash and its report": {
+			[]string{errorHeader + "Encountered an unexpected exception", boom, serverFrame, errorHeader + "This crash report has been saved to: crash.txt"},
+			[]string{"crash  1"},
+		},
+		"port taken":             {[]string{warnHeader + "**** FAILED TO BIND TO PORT!"}, []string{"crash  1"}},
+		"memory is no one's":     {[]string{errorHeader + "oops", "java.lang.OutOfMemoryError: Java heap space", homesFrame}, []string{"out_of_memory  1"}},
+		"server's jar":           {[]string{errorHeader + "oops", boom, "\tat abc.a(SourceFile:1) ~[minecraft_server.jar:?]"}, []string{"other  1"}},
+		"frames left out":        {[]string{warnHeader + "[Homes] Task #7 for Homes v1 generated an exception", boom}, []string{"task_exception Homes 1"}},
+		"only the name of it":    {[]string{warnHeader + "[Homes] No storage: [SQLException]: locked"}, []string{"other Homes 1"}},
+		"warning about a class":  {[]string{warnHeader + "org.example.Homes: slow"}, nil},
+		"region's task":          {[]string{warnHeader + "Entity task for Homes v1 generated an exception", boom, serverFrame}, []string{"task_exception Homes 1"}},
+		"region's crash":         {[]string{errorHeader + "[io.papermc.paper.threadedregions.TickRegionScheduler] Region #4 centered at chunk [1, 2] in world 'w' failed to tick:", boom}, []string{"crash  1"}},
+		"nag":                    {[]string{errorHeader + "Nag author(s): '[A]' of 'Homes v1' about the following: tasks are left"}, []string{"other Homes 1"}},
+		"bad descriptor":         {[]string{errorHeader + "[DirectoryProviderSource] Error loading plugin: Directory 'plugins/Homes-1.2.jar' failed to load!"}, []string{"other Homes 1"}},
+		"platform in jar's name": {[]string{errorHeader + "Could not load 'plugins\\homes-bukkit-1.2.jar' in folder 'plugins'"}, []string{"other homes 1"}},
+		"listed plugin": {
+			[]string{
+				infoHeader + "[PluginInitializerManager] Bukkit plugins (2):", " - Homes (1.0 (beta)), HomesMap (2)",
+				errorHeader + "Could not load plugin 'homes-map-2.jar' in folder 'plugins'",
+			},
+			[]string{"other HomesMap 1"},
+		},
+		"add-on is not its host": {
+			[]string{infoHeader + "[Homes] Enabling Homes v1", errorHeader + "Could not load plugin 'homes-map.jar' in folder 'plugins'"},
+			[]string{"other homes-map 1"},
+		},
+		"frame without a jar": {
+			[]string{infoHeader + "[Homes] Loading Homes v1", errorHeader + "oops", boom, "\tat com.example.homes.Store.load(Store.java:1) ~[?:?]"},
+			[]string{"other Homes 1"},
+		},
+		"another's file": {
+			[]string{infoHeader + "[Shop] Enabling Shop v1", errorHeader + "Cannot load plugins/Shop/items.yml", boom, homesFrame},
+			[]string{"other Shop 1"},
+		},
+		"numbered names": {
+			[]string{errorHeader + "Could not pass event E to Homes2 v1", errorHeader + "Could not pass event E to Homes3 v1"},
+			[]string{"event_exception Homes2 1", "event_exception Homes3 1"},
+		},
+		"announced, then printed": {
+			[]string{errorHeader + "[Homes] Could not load:", warnHeader + boom, warnHeader + homesFrame},
+			[]string{"other Homes 1"},
+		},
+		"printed, then unrelated": {[]string{errorHeader + boom, errorHeader + "no disk"}, []string{"other  1", "other  1"}},
+		"notice in a box": {
+			[]string{errorHeader + "[Homes] ########", errorHeader + "[Homes] ## do not ##", errorHeader + "[Homes] ## reload ##", errorHeader + "[Homes] ########"},
+			[]string{"other Homes 1"},
+		},
+		"Skript's report": {
+			slices.Repeat([]string{
+				errorHeader + "#!#! ", errorHeader + scriptTitle, errorHeader + "#!#! Sorry.", errorHeader + "#!#! Caused by: " + boom,
+				errorHeader + "#!#!     at a.B.c(B.java:1)", errorHeader + "#!#! End of Error.",
+			}, 2),
+			[]string{"other Skript 2"},
+		},
+		"watchdog on the console": {
+			[]string{
+				"[12:00:00 ERROR]: The server has stopped responding! This is (probably) not a Paper bug.",
+				"[12:00:00 ERROR]: If you see a plugin below, report it", "[12:00:00 ERROR]: Purpur version: 1",
+				"[12:00:00 ERROR]: [ChunkTaskScheduler] Chunk wait task info below: ", "[12:00:00 ERROR]: Current Thread: Server thread",
+				"[12:00:00 ERROR]:     homes.jar//com.example.Homes.load(Homes.java:12)",
+			},
+			[]string{"watchdog homes 1"},
+		},
+		"failure while the watchdog stops the server": {
+			[]string{dumpHeader + "The server has stopped responding!", dumpHeader + "Ticking entity: pig", dumpHeader + "Error occurred while disabling Homes v1", boom},
+			[]string{"watchdog  1", "disable_failed Homes 1"},
+		},
 		"watchdog": {
 			slices.Repeat([]string{
 				dumpHeader + "--- DO NOT REPORT THIS TO PAPER ---",
@@ -197,6 +264,43 @@ func TestSignaturesBeyondTheLimitAreCountedTogether(t *testing.T) {
 	}
 }
 
+func TestNoiseBeyondTheLimitDoesNotHideAFailure(t *testing.T) {
+	var s Scanner
+	for i := range 2 * maxSignatures {
+		write(&s, errorHeader+"[Shop] fault "+strings.Repeat("x", i+1))
+	}
+	if got := summary(write(&s, enableFailure...)); got[len(got)-1] != "enable_failed Homes 1" {
+		t.Errorf("the last finding is %q", got[len(got)-1])
+	}
+}
+
+func TestRootCauseSurvivesAVeryLongTrace(t *testing.T) {
+	log := slices.Concat(enableFailure[:4], slices.Repeat([]string{serverFrame}, 3000), enableFailure[4:])
+	if diff := cmp.Diff(scan(enableFailure...).Findings(), scan(log...).Findings()); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestEndingTellsACrashFromAStopAndAKill(t *testing.T) {
+	const noise, stop = errorHeader + "[Homes] no database", infoHeader + "Stopping server"
+	for want, log := range map[string][]string{
+		"stopped []":                    {noise, stop},
+		"cut_off [other]":               {noise},
+		"crashed [crash other]":         {errorHeader + "Encountered an unexpected exception", stop, noise},
+		"crashed [out_of_memory other]": {noise, errorHeader + "Encountered an unexpected exception", "java.lang.OutOfMemoryError", stop},
+		"crashed [watchdog]":            {dumpHeader + "The server has stopped responding!", stop},
+		"cut_off [watchdog]":            {dumpHeader + "The server has not responded for 10 seconds!"},
+	} {
+		run, kinds := scan(log...).Ended(), []finding.Kind{}
+		for _, f := range run.Findings {
+			kinds = append(kinds, f.Kind)
+		}
+		if got := fmt.Sprint(run.Ending, " ", kinds); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
 func TestMemoryIsBounded(t *testing.T) {
 	heap := func() int64 {
 		var m runtime.MemStats
@@ -231,15 +335,6 @@ func TestOrdinaryLinesAllocateNothing(t *testing.T) {
 	}
 }
 
-func BenchmarkOrdinaryLines(b *testing.B) {
-	text := []byte(strings.Repeat(infoHeader+"[Homes] Loaded 12 homes from the database\n"+infoHeader+"<Alex> hello there\n", 500))
-	b.SetBytes(int64(len(text)))
-	var s Scanner
-	for b.Loop() {
-		_, _ = s.Write(text)
-	}
-}
-
 // FuzzScanner holds that findings are small and inert, and that neither the
 // size of the writes nor looking between them changes the outcome.
 func FuzzScanner(f *testing.F) {
@@ -256,11 +351,16 @@ func FuzzScanner(f *testing.F) {
 		if diff := cmp.Diff(whole.Findings(), pieces.Findings()); diff != "" || whole.Shutdown() != pieces.Shutdown() {
 			t.Errorf("written in pieces, the log reads differently:\n%s", diff)
 		}
-		for _, found := range whole.Findings() {
-			text := found.Plugin + found.Message + found.Cause + strings.Join(found.Trace, "") + found.FirstSeen
-			if len(text) > 1024 || text != inert.Line(text) || found.Trace == nil {
-				t.Errorf("unsafe finding %#v", found)
-			}
-		}
+		assertSafe(t, whole.Findings())
 	})
+}
+
+func assertSafe(t *testing.T, findings []finding.Finding) {
+	t.Helper()
+	for _, found := range findings {
+		text := found.Plugin + found.Message + found.Cause + strings.Join(found.Trace, "") + found.FirstSeen + found.LastSeen
+		if len(text) > 1024 || text != inert.Line(text) || found.Trace == nil || found.Count < 1 {
+			t.Errorf("unsafe finding %#v", found)
+		}
+	}
 }

@@ -7,12 +7,15 @@ import (
 
 // A shape is a pattern of private text, and what takes its place.
 type shape struct {
+	// likely is a cheap test of the text in lower case. It holds wherever
+	// pattern matches, and spares most text most patterns.
+	likely      func(lower string) bool
 	pattern     *regexp.Regexp
 	replacement string
 }
 
-func newShape(replacement, pattern string) shape {
-	return shape{regexp.MustCompile(shapeTerms.Replace(pattern)), replacement}
+func newShape(likely func(string) bool, replacement, pattern string) shape {
+	return shape{likely, regexp.MustCompile(shapeTerms.Replace(pattern)), replacement}
 }
 
 var shapeTerms = strings.NewReplacer(
@@ -20,48 +23,118 @@ var shapeTerms = strings.NewReplacer(
 	"HEX", `[0-9a-fA-F]`,
 )
 
+func has(clues ...string) func(string) bool {
+	return func(text string) bool { return containsAny(text, clues...) }
+}
+
+// hasRun returns a test for n bytes in a row that are among chars, at least
+// marks of which are mark.
+func hasRun(n int, chars string, mark byte, marks int) func(string) bool {
+	var among [256]bool
+	for _, c := range []byte(chars) {
+		among[c] = true
+	}
+	return func(text string) bool {
+		length, seen := 0, 0
+		for i := range len(text) {
+			if length++; text[i] == mark {
+				seen++
+			} else if !among[text[i]] {
+				length, seen = 0, 0
+			}
+			if length >= n && seen >= marks {
+				return true
+			}
+		}
+		return false
+	}
+}
+
+const (
+	digits    = "0123456789"
+	hexDigits = digits + "abcdef"
+	wordBytes = digits + "abcdefghijklmnopqrstuvwxyz_-"
+	// minOpaque is the length from which a run of characters may be a key.
+	minOpaque = 32
+)
+
 // shapes apply in order. Where the end of a private value cannot be known, the
 // rest of the line goes with it.
 var shapes = []shape{
 	// Chat and commands.
-	newShape("${1}[chat]", `(^|\s)<PLAYER> .*`),
-	newShape("$1 [chat]", `(?i)(\b(?:chat|said|says|whispered)\b[^:='"\]]{0,40})[:='"].*`),
-	newShape("$1 [arguments]", `((?:^|[\s'"(:])/[a-zA-Z][\w:-]*) .*`),
-	newShape("$1 [arguments]", `(?i)(\b(?:command|executing|tab-completer for)(?:: ?['"]?| ['"])/?[\w:-]+) .*`),
-	newShape("$1 [arguments]", `(attempted to tab complete) .*`),
+	newShape(has("> "), "${1}[chat]", `(^|\s)<PLAYER> .*`),
+	newShape(has("chat", "said", "says", "whispered"), "$1 [chat]", `(?i)((?:^|[^\w.\[/\\-])(?:chat|said|says|whispered)\b[^:='"\]]{0,40})[:='"].*`),
+	newShape(has("/"), "$1 [arguments]", `((?:^|[\s'"(:])/[a-zA-Z][\w:-]*) .*`),
+	newShape(has("command", "executing", "tab-completer"), "$1 [arguments]", `(?i)(\b(?:command|executing|tab-completer for)(?:: ?['"]?| ['"])/?[\w:-]+) .*`),
+	newShape(has("tab complete"), "$1 [arguments]", `(attempted to tab complete) .*`),
 
 	// Secrets.
-	newShape("[webhook]", `(?i)https?://\S*(?:webhook|hooks\.|/bot\d)\S*`),
-	newShape("://"+hiddenSecret+"@", `://\S*@`),
-	newShape("$1?"+hiddenSecret, `(://[^\s?]*)\?\S+`),
-	newShape("$1"+hiddenSecret, `(?i)((?:pass(?:word|wd|phrase)|\bpass|pwd|secret|token|credentials?|authorization|(?:api|access|private|license)[ _-]?key)["']?(?:\s*[:=]\s*| is ))(?:"[^"]*"|'[^']*'|(?:Bearer |Basic |Bot )?\S+)`),
-	newShape("$1"+hiddenSecret, `(?i)((?:password|secret|token) )(?:"[^"]*"|'[^']*')`),
-	newShape("$1"+hiddenSecret, `(Bearer )\S+`),
-	newShape(hiddenSecret, `\beyJ[\w-]+\.[\w.-]+|[\w-]{23,}\.[\w-]{6,7}\.[\w-]{27,}|\b(?:gh[pousr]_|github_pat_|xox[a-z]-|sk[-_]|AKIA)[\w-]{16,}`),
+	newShape(has("://"), "[webhook]", `(?i)https?://\S*(?:webhook|hooks\.|/bot\d)\S*`),
+	newShape(has("://"), "://"+hiddenSecret+"@", `://\S*@`),
+	newShape(has("://"), "$1?"+hiddenSecret, `(://[^\s?]*)\?\S+`),
+	newShape(has("passw", "passp", "pass:", "pass=", "pass ", `pass"`, "pass'", "pwd", "secret", "token", "credential", "authorization", "key"), "$1"+hiddenSecret,
+		`(?i)((?:pass(?:word|wd|phrase)|\bpass|pwd|secret|token|credentials?|authorization|(?:api|access|private|licen[sc]e)[ _-]?key)["']?(?: *[:=] *| is ))(?:"[^"]*"|'[^']*'|(?:Bearer |Basic |Bot )?\S+)`),
+	newShape(has("password ", "secret ", "token "), "$1"+hiddenSecret, `(?i)((?:password|secret|token) )(?:"[^"]*"|'[^']*'|[a-z]*\d\S*)`),
+	newShape(has("bearer "), "$1"+hiddenSecret, `(Bearer )\S+`),
+	newShape(has("eyj", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "xox", "sk-", "sk_", "akia"), hiddenSecret,
+		`\beyJ[\w-]+\.[\w.-]+|\b(?:gh[pousr]_|github_pat_|xox[a-z]-|sk[-_]|AKIA)[\w-]{16,}`),
+	newShape(hasRun(27, wordBytes, 0, 0), hiddenSecret, `[\w-]{23,}\.[\w-]{6,7}\.[\w-]{27,}`),
 
 	// Identities and addresses.
-	newShape("[uuid]", `HEX{8}(?:-HEX{4}){3}-HEX{12}|\bHEX{32}\b`),
-	newShape("[email]", `[\w.+-]+@[a-zA-Z][\w-]*(?:\.[\w-]+)*\.[a-zA-Z]{2,}\b`),
-	newShape("${1}[address]", `(^|[^0-9v.]|\D\.)(?:[\w.-]+/)?\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?`),
-	newShape("[address]", `(?:HEX{1,4}(?::HEX{1,4}){7}|\b(?:HEX{1,4}:)+:(?:HEX{1,4}(?::HEX{1,4})*\b)?|\B::HEX{1,4}(?::HEX{1,4})*\b)(?:%\w+)?(?::\d+)?`),
+	newShape(hasRun(32, hexDigits, '-', 0), "[uuid]", `HEX{8}(?:-HEX{4}){3}-HEX{12}|\bHEX{32}\b`),
+	newShape(has("'@'"), "'"+hiddenSecret+"'@'"+hiddenAddress+"'", `'[^']*'@'[^']*'`),
+	newShape(has("@"), "[email]", `[\w.+-]+@[a-zA-Z][\w-]*(?:\.[\w-]+)*\.[a-zA-Z]{2,}\b`),
+	newShape(hasRun(7, digits, '.', 3), "${1}"+hiddenAddress, `(^|[^0-9v.]|\D\.)(?:[\w.-]+/)?\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?`),
+	newShape(hasRun(3, hexDigits, ':', 2), hiddenAddress, `(?:HEX{1,4}(?::HEX{1,4}){7}|\b(?:HEX{1,4}:)+:(?:HEX{1,4}(?::HEX{1,4})*\b|\B)|\B::HEX{1,4}(?::HEX{1,4})*\b)(?:%\w+)?(?::\d+)?`),
+
+	// Machines that are the owner's own. The name of a public service stays,
+	// since the owner may have to allow it.
+	newShape(has("://"), "$1"+hiddenAddress, `(?i)((?:jdbc:[\w:]+|mysql|mariadb|postgres(?:ql)?|mongodb(?:\+srv)?|rediss?|amqps?)://(?:\[secret\]@)?)[\w.,:-]+`),
+	newShape(has(".lan", ".local", ".internal", ".home", ".corp", ".intranet", ".ts.net"), hiddenAddress+"$1",
+		`\b[a-z0-9][a-z0-9.-]*\.(?:lan|local|localdomain|internal|home|home\.arpa|corp|intranet|ts\.net)(?::\d+)?($|[\s,;:/'")\]]|\.(?: |$))`),
+	newShape(has("unknownhostexception"), "$1"+hiddenAddress+"$2", `(UnknownHostException: )[\w-]+(:|$)`),
+	newShape(has("/<unresolved>"), hiddenAddress, `[\w.-]+/<unresolved>(?::\d+)?`),
+	newShape(has("connect", "host", "address", "server"), "$1"+hiddenAddress,
+		`(?i)((?:connect\w*|host|address|server)(?: to| at| with)?[ :=]+['"]?)[a-z][a-z0-9.-]*:\d{4,5}\b`),
+	newShape(has("host="), "$1"+hiddenAddress, `(\bhost=)[\w.-]+`),
 
 	// Players, by where Paper and Bukkit's toString methods put their names.
-	newShape("${1}"+hiddenPlayer+"$2", `(^|[\]:] )PLAYER( (?:moved |lost connection|was kicked|issued server command|tried to |is sending |dropped items |attempted to )| \((?:/|\[address\]|\[uuid\]|vehicle of))`),
-	newShape(hiddenPlayer+"$1", `PLAYER(\[/?\[?\[address\])`),
-	newShape("$1"+hiddenPlayer, `(Disconnecting |Exception when |vehicle of |UUID of player |Username '|[Pp]layer\['|(?:[Pp]layer|Profile)[^\s]{0,80}?[{\[, ] ?name=|, ?name=|\b(?:[Pp]layer|[Uu]ser|[Uu]sername)(?:: |=| ['"])|\b(?:for|of|from|to|by) player |(?:player ?data|profile|advancements|stats) (?:for|of) )PLAYER`),
+	newShape(has(" moved ", " lost connection", " was kicked", " issued server", " tried to ", " is sending ", " dropped items ", " attempted to ", " (/", " ([", " (vehicle"), "${1}"+hiddenPlayer+"$2",
+		`(^|[\]:] )PLAYER( (?:moved |lost connection|was kicked|issued server command|tried to (?:join|attack|set|interact|change|place|edit|send|use|craft|select|steer)|is sending |dropped items |attempted to (?:tab|join|teleport|interact|send|use|edit))| \((?:/|\[address\]|\[uuid\]|vehicle of))`),
+	newShape(has(hiddenAddress), hiddenPlayer+"$1", `PLAYER(\[/?\[?\[address\])`),
+	newShape(has("disconnecting ", "exception when ", "vehicle of ", "player", "user", "name", "profile", "advancements ", "stats "), "$1"+hiddenPlayer,
+		`(Disconnecting |Exception when |vehicle of |UUID of player |Username '|[Pp]layer\['|(?:[Pp]layer|Profile)[^\s]{0,80}?[{\[, ] ?name=|, ?name=|\b(?:[Pp]layer|[Uu]ser|[Uu]sername)(?:: |=| ['"])|\b(?:for|of|from|to|by) player |(?:player ?data|profile|advancements|stats) (?:for|of) |profile with name:? |/(?:profiles/minecraft|lookup/name)/)PLAYER`),
 }
-
-// opaque matches a run of characters that is long enough to be a key.
-var opaque = regexp.MustCompile(`[\w+=-]{32,}`)
 
 func withoutShapes(text string) string {
+	lower := strings.ToLower(text)
 	for _, s := range shapes {
-		text = s.pattern.ReplaceAllString(text, s.replacement)
+		if !s.likely(lower) {
+			continue
+		}
+		if replaced := s.pattern.ReplaceAllString(text, s.replacement); replaced != text {
+			text, lower = replaced, strings.ToLower(replaced)
+		}
 	}
-	return opaque.ReplaceAllStringFunc(text, func(run string) string {
-		if strings.ContainsAny(run, "0123456789") {
+	return replaceRuns(text, "_+=-", func(run string) string {
+		if isOpaque(run) {
 			return hiddenSecret
 		}
-		return run // The name of a class or a method.
+		return run
 	})
 }
+
+// isOpaque reports whether run may be a key. The long name of a class or of a
+// jar is made of words, with digits in few places; a key has them all over.
+func isOpaque(run string) bool {
+	if len(run) < minOpaque || !hasDigit(run) {
+		return false
+	}
+	numbers := strings.FieldsFunc(run, func(r rune) bool { return r < '0' || r > '9' })
+	return !camelCase.MatchString(run) && (len(numbers) > 2 || !lowerCase.MatchString(run))
+}
+
+var (
+	camelCase = regexp.MustCompile(`(?:[A-Z][a-z]{4,}.*){3}`)
+	lowerCase = regexp.MustCompile(`(?:[a-z]{4,}[^a-z]+.*){2}[a-z]{4,}`)
+)

@@ -20,6 +20,8 @@ var (
 		`Failed to halt|did not shut down in time|Exception stopping the server|` +
 		`Encountered an unexpected exception|This crash report has been saved|The server has stopped responding|` +
 		`Failed to start the minecraft server|\*\*\*\* FAILED TO BIND TO PORT)`)
+	// badSignStarts spare most lines that pattern.
+	badSignStarts = []string{"Worker", "I/O", "Failed", "Serialization", "Exception", "did not", "Encountered", "This crash", "The server", "****"}
 )
 
 // A shutdownWatch follows the server through its stop.
@@ -30,15 +32,12 @@ type shutdownWatch struct {
 	worldsSaved int
 	flushed     observe.FlushLine
 	trouble     string
+	fatal       bool // whether the server has said that it cannot go on
 }
 
-func (w *shutdownWatch) observe(l line) {
+func (w *shutdownWatch) observe(l *line) {
 	if l.level != routine {
-		if w.trouble == "" && isServerLogger(string(l.logger)) {
-			if match := badSign.FindSubmatch(l.message); match != nil {
-				w.trouble = string(match[1])
-			}
-		}
+		w.noteTrouble(l)
 		return
 	}
 	if len(l.thread) > 0 && string(l.thread) != "Server thread" {
@@ -63,6 +62,18 @@ func (w *shutdownWatch) observe(l line) {
 		case observe.DimensionsSaved, observe.IOFlushed, observe.RegionFilesFlushed:
 			w.flushed = said
 		}
+	}
+}
+
+func (w *shutdownWatch) noteTrouble(l *line) {
+	if len(l.logger) == 0 && hasPrefix(l.message, "Encountered an unexpected exception", "The server has stopped responding") {
+		w.fatal = true
+	}
+	if w.trouble != "" || !hasPrefix(l.message, badSignStarts...) || !isServerLogger(string(l.logger)) {
+		return
+	}
+	if match := badSign.FindSubmatch(l.message); match != nil {
+		w.trouble = string(match[1])
 	}
 }
 

@@ -96,6 +96,10 @@ func (c *core) recentErrors(ctx context.Context, page tool.Page) (tool.Errors, e
 	if runID != process.RunID {
 		skip = 0
 	}
+	if err == nil && skip == 0 {
+		result.Previous, _ = api.ReadPreviousRun.Call(ctx, c.reader, process) // only to explain
+	}
+	result.Total = len(log.Findings)
 	first := min(int(skip), len(log.Findings))
 	var more bool
 	if result.Errors, more = take(slices.Values(log.Findings[first:]), limit); more {

@@ -15,6 +15,7 @@ type serverErrorsCmd struct {
 
 func (c serverErrorsCmd) Run(ctx context.Context, o *owner) error {
 	return show(ctx, o, api.ServerErrors, tool.Page{Cursor: c.Cursor}, func(e tool.Errors) {
+		o.previousRun(e.Previous)
 		o.findings(e.Errors)
 		switch {
 		case !e.OK():
@@ -29,10 +30,33 @@ func (c serverErrorsCmd) Run(ctx context.Context, o *owner) error {
 
 func (t *terminal) findings(findings []finding.Finding) {
 	for _, f := range findings {
-		t.say("The log shows %s in %s (%dx, last at %s, signature %s):", f.Kind, cmp.Or(f.Plugin, "the server"), f.Count, f.LastSeen, f.Signature)
-		t.quote(f.Message)
+		t.finding(f)
+	}
+}
+
+func (t *terminal) finding(f finding.Finding) {
+	last := ""
+	if f.LastSeen != "" {
+		last = ", last at " + f.LastSeen
+	}
+	t.say("The log shows %s in %s (%dx%s, signature %s):", f.Kind, cmp.Or(f.Plugin, "the server"), f.Count, last, f.Signature)
+	t.quote(f.Message)
+	if f.Cause != f.Message {
 		t.quote(f.Cause)
 	}
+}
+
+func (t *terminal) previousRun(run finding.Run) {
+	switch run.Ending {
+	case finding.Crashed:
+		t.say("The previous run crashed.")
+	case finding.CutOff:
+		t.say("The previous run's log ends without a stop: it was killed, or the machine went down.")
+	default:
+		return
+	}
+	t.findings(run.Findings)
+	t.say("")
 }
 
 type (

@@ -4,13 +4,9 @@ import (
 	"context"
 	"io"
 	"os"
-	"regexp"
 	"slices"
-	"strings"
 	"sync"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"gar/internal/clock"
 	"gar/internal/finding"
@@ -22,8 +18,9 @@ import (
 const (
 	// maxBacklog is the most log that one call reads. Older bytes are skipped,
 	// and the log is then called incomplete.
-	maxBacklog  = 256 << 20
-	maxSettings = 4 << 20
+	maxBacklog = 256 << 20
+	// maxMissed is how many days of a run are read back from archives.
+	maxMissed   = 31
 	followEvery = 5 * time.Second
 )
 
@@ -37,8 +34,13 @@ type log struct {
 	scanner *serverlog.Scanner
 	file    *os.File
 	offset  int64
-	found   bool // whether the run has had a log
-	skipped bool
+	// rotated is the newest archive that needs no reading.
+	rotated  archive
+	found    bool // whether the run has had a log
+	skipped  bool
+	findings int // how many there were when the settings were last read
+
+	previous previousRun
 }
 
 // follow keeps up with the log between calls, so that a call has little to
@@ -60,11 +62,17 @@ func (l *log) observe(_ context.Context, run observe.Process) (observe.Log, erro
 	if l.scanner == nil || run.RunID != l.run.RunID {
 		l.switchTo(nil)
 		l.run, l.scanner, l.found, l.skipped = run, new(serverlog.Scanner), false, false
-		l.scanner.Hide(knownSecrets(l.dir)...)
-		l.scanner.HidePlayers(knownPlayers(l.dir)...)
+		l.rotated, l.findings = newestBefore(archives(l.dir), run.Started), 0
+		hidePrivate(l.scanner, l.dir)
 	}
 	l.catchUp()
 	findings := l.scanner.Findings()
+	if len(findings) > l.findings {
+		// Plugins write their settings, and owners edit them, while the server runs.
+		hidePrivate(l.scanner, l.dir)
+		findings = l.scanner.Findings()
+		l.findings = len(findings)
+	}
 	return observe.Log{
 		Complete:    l.found && !l.skipped,
 		Overflowed:  slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Signature == serverlog.OverflowSignature }),
@@ -90,9 +98,21 @@ func (l *log) catchUp() {
 		_ = file.Close()
 		l.switchTo(nil)
 	default:
+		l.readMissed()
 		l.switchTo(file)
 		l.found = true
 		l.drain()
+	}
+}
+
+// readMissed reads the logs that were begun and rotated since the last look.
+// The first archive since then is not among them: it is the file that was being
+// followed, or the previous run's, which Paper rotates as it starts.
+func (l *log) readMissed() {
+	for i, a := range after(archives(l.dir), l.rotated) {
+		if l.rotated = a; i > 0 && (i > maxMissed || a.copyTo(l.scanner, l.dir) != nil) {
+			l.skipped = true
+		}
 	}
 }
 
@@ -131,28 +151,4 @@ func (l *log) crashed() bool {
 		info, err := root.Lstat("crash-reports/" + report.Name())
 		return err == nil && !info.ModTime().Before(l.run.Started)
 	})
-}
-
-var secretProperty = regexp.MustCompile(`(?m)^[\w.-]*(?:password|secret|token)[\w.-]*[ \t]*=(.+)$`)
-
-// knownSecrets returns the passwords in the server's settings.
-func knownSecrets(dir string) (secrets []string) {
-	properties, _ := hostile.ReadFile(dir, "server.properties", maxSettings) // a new server has none
-	for _, match := range secretProperty.FindAllSubmatch(properties, -1) {
-		secrets = append(secrets, strings.TrimSpace(string(match[1])))
-	}
-	return secrets
-}
-
-// knownPlayers returns the names of those who have played lately.
-func knownPlayers(dir string) (names []string) {
-	var players []struct {
-		Name string `json:"name"`
-	}
-	cache, _ := hostile.ReadFile(dir, "usercache.json", maxSettings)
-	_ = json.Unmarshal(cache, &players) // a new server has none
-	for _, player := range players {
-		names = append(names, player.Name)
-	}
-	return names
 }

@@ -25,7 +25,11 @@ func (f *folder) databases(_ context.Context, ids []plugin.ID) ([]observe.Databa
 		return nil, err
 	}
 	defer root.Close()
-	return plugindb.Find(root, ids)
+	found, err := plugindb.Find(root, ids)
+	for i := range found {
+		found[i].File = publicPath(f.dir, found[i].File)
+	}
+	return found, err
 }
 
 // inventory lists what lies where Paper looks for plugins.

@@ -65,6 +65,7 @@ func run(ctx context.Context, site appliance.Site) error {
 	api.ReadFolder.Handle(mux, folder.observe)
 	api.ReadOpenJars.Handle(mux, folder.openJars)
 	api.ReadLog.Handle(mux, log.observe)
+	api.ReadPreviousRun.Handle(mux, log.before)
 	if site.Gated() {
 		api.ReadOutput.Handle(mux, output{recent: recentFile, dir: site.Dir}.read)
 	}
@@ -97,7 +98,7 @@ func askPing(ctx context.Context, address string) (observe.Ping, error) {
 	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
 	defer cancel()
 	status, err := ping.Ask(ctx, address)
-	return observe.Ping{Version: status.Version, Protocol: status.Protocol}, err
+	return observe.Ping{Version: publicVersion(status.Version), Protocol: status.Protocol}, err
 }
 
 func usage(_ context.Context, p observe.Process) (observe.Usage, error) {

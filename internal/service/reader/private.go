@@ -1,0 +1,71 @@
+package reader
+
+import (
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"gar/internal/hostile"
+	"gar/internal/paper/plugindb"
+	"gar/internal/paper/serverlog"
+)
+
+const maxPlayerList = 16 << 20
+
+// playerLists are the server's files that name players.
+var playerLists = []string{"usercache.json", "whitelist.json", "ops.json", "banned-players.json"}
+
+// usualVersion matches what a server calls itself in a ping, such as "Paper 1.21.4".
+var usualVersion = regexp.MustCompile(`^(?:[A-Za-z-]{1,16} )?\d+\.\d+(?:\.\d+)?$`)
+
+// hidePrivate tells s of all that the server's folder shows to be private.
+func hidePrivate(s *serverlog.Scanner, dir string) {
+	hidePlayers(s, dir)
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return // There is no log either.
+	}
+	defer root.Close()
+	private := plugindb.FindPrivate(root)
+	s.Hide(private.Secrets...)
+	s.HideHosts(private.Hosts...)
+}
+
+func hidePlayers(s *serverlog.Scanner, dir string) {
+	for _, list := range playerLists {
+		var players []struct {
+			Name string `json:"name"`
+		}
+		text, _ := hostile.ReadFile(dir, list, maxPlayerList) // a new server has none
+		// What precedes a flaw in the file is still decoded.
+		_ = json.Unmarshal([]byte(strings.TrimPrefix(string(text), "\ufeff")), &players, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+		for _, player := range players {
+			s.HidePlayers(player.Name)
+		}
+	}
+}
+
+// publicVersion returns a ping's version, unless a plugin has put words of its
+// own there, which can name a player.
+func publicVersion(version string) string {
+	if version == "" || usualVersion.MatchString(version) {
+		return version
+	}
+	return "(set by a plugin)"
+}
+
+// publicPath returns the path of a plugin's file without a player's name or ID
+// in what follows the plugin's folder.
+func publicPath(dir, file string) string {
+	parts := strings.SplitN(file, "/", 3)
+	if len(parts) < 3 {
+		return file
+	}
+	var s serverlog.Scanner
+	hidePlayers(&s, dir)
+	parts[2] = s.Redact(parts[2])
+	return strings.Join(parts, "/")
+}
