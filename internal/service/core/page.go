@@ -9,8 +9,8 @@ import (
 	"gar/internal/tool"
 )
 
-// pageBytes leaves room for a result to be sent twice, as structure and as text.
-const pageBytes = tool.MaxResponse / 3
+// pageBytes leaves room in a response for what a result has beside its list.
+const pageBytes = tool.MaxResponse * 2 / 3
 
 var errCursor = fault.New(fault.InvalidRequest, "cursor must be a next_cursor from this tool")
 
@@ -20,13 +20,28 @@ func take[T any](entries iter.Seq[T], limit int) (page []T, more bool) {
 	size := 0
 	for entry := range entries {
 		encoded, _ := json.Marshal(entry) // an error shows when the page is sent
-		size += len(encoded)
+		size += sentSize(encoded)
 		if len(page) == limit || size > pageBytes && len(page) > 0 {
 			return page, true
 		}
 		page = append(page, entry)
 	}
 	return page, false
+}
+
+// sentSize bounds the bytes that some JSON takes in a response. That holds it
+// twice, as structure and quoted as text, and may escape what HTML reserves.
+func sentSize(encoded []byte) int {
+	size := 2 * len(encoded)
+	for _, c := range encoded {
+		switch c {
+		case '"', '\\':
+			size++
+		case '<', '>', '&':
+			size += len(`\u003c\\u003c`) - 2
+		}
+	}
+	return size
 }
 
 // views yields the view of each entry that has one.
