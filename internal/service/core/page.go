@@ -9,8 +9,9 @@ import (
 	"gar/internal/tool"
 )
 
-// pageBytes leaves room in a response for what a result has beside its list.
-const pageBytes = tool.MaxResponse * 2 / 3
+// pageBytes leaves room for a result to be sent twice, as structure and as text,
+// and for what it has beside its list.
+const pageBytes = tool.MaxResponse / 3
 
 var errCursor = fault.New(fault.InvalidRequest, "cursor must be a next_cursor from this tool")
 
@@ -21,7 +22,7 @@ func take[T any](entries iter.Seq[T], limit int) (page []T, more bool) {
 	for entry := range entries {
 		encoded, _ := json.Marshal(entry) // an error shows when the page is sent
 		size += sentSize(encoded)
-		if len(page) == limit || size > pageBytes && len(page) > 0 {
+		if len(page) == limit || size > 2*pageBytes && len(page) > 0 {
 			return page, true
 		}
 		page = append(page, entry)

@@ -151,7 +151,7 @@ func (c *core) progress(_ context.Context, s session.Session, in tool.Reference)
 		}
 		result.Intent = tool.IntentOf(i.At(time.Now(), c.target(tx.State())))
 		if op, found := tx.Operations().Get(operation.IDFor(i.Frozen.ID)); found {
-			result.Operation = new(tool.OperationOf(op))
+			result.Operation = new(withoutFileNames(tool.OperationOf(op)))
 		}
 		return nil
 	})
