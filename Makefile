@@ -36,7 +36,7 @@ build: deps-go ## Build the programs into bin/
 	@$(GO_BUILD) -o bin/ ./cmd/...
 
 SHIPPED := $(filter-out gar-lab gar-verify,$(notdir $(wildcard cmd/*)))
-UNITS := $(wildcard $(addprefix units/*.,service socket mount automount path timer target))
+UNITS := $(wildcard $(addprefix units/*.,service socket mount automount path timer target slice))
 SANDBOXED := $(notdir $(shell grep -l '^User=' units/*.service))
 UNIT_EXTRAS := $(filter-out $(UNITS) $(addprefix units/,sandbox.conf sysusers.conf tmpfiles.conf),$(wildcard units/*))
 

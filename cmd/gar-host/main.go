@@ -2,11 +2,16 @@
 package main
 
 import (
+	"gar/internal/appliance"
 	"gar/internal/daemon"
 	"gar/internal/service/host"
 	"gar/internal/service/reader"
 )
 
 func main() {
-	daemon.Main(daemon.Roles{"observe": host.Run, "read": reader.Live, "read trial": reader.Trial, "console": reader.Console})
+	roles := daemon.Roles{"observe": host.Run, "read": reader.Live, "console": reader.Console}
+	for _, site := range appliance.Clones() {
+		roles["read "+site.Name] = reader.Clone(site)
+	}
+	daemon.Main(roles)
 }

@@ -21,6 +21,8 @@ const (
 	HostMachine rpc.Method[rpc.None, observe.Machine] = "/machine"
 	// HostMemory gives the bytes of memory that the machine has.
 	HostMemory rpc.Method[rpc.None, uint64] = "/memory"
+	// HostSpareMemory gives those that it could hand out now.
+	HostSpareMemory rpc.Method[rpc.None, uint64] = "/spare-memory"
 	// HostArtifact reports whether the artifacts hold the jar with this hash.
 	HostArtifact rpc.Method[string, bool] = "/artifact"
 	// HostFailedUnits names the units that systemd has given up on.
@@ -89,13 +91,14 @@ const (
 	ExecReboot  rpc.Method[rpc.None, rpc.None] = "/reboot"
 )
 
-// The verbs that only the trial site has.
+// The verbs that only a clone's site has.
 const (
-	// ExecCopyLive makes its folder a clone of the owner's, without the plugins.
-	ExecCopyLive rpc.Method[rpc.None, rpc.None] = "/copy-live"
+	// ExecCopyLive makes its folder a clone of the owner's.
+	ExecCopyLive rpc.Method[CopyLive, rpc.None] = "/copy-live"
 	// ExecDiscard kills its server and deletes all that it has.
 	ExecDiscard rpc.Method[rpc.None, rpc.None] = "/discard"
 	// ExecPlaceAndDie is ExecPlace, but gar-exec is killed before it syncs or answers.
+	// It is for the qualification's site alone.
 	ExecPlaceAndDie rpc.Method[Place, rpc.None] = "/place-and-die"
 )
 
@@ -119,6 +122,11 @@ type Start struct {
 	// Mojang, unless it is zero, is the artifact that goes into the folder's cache.
 	Mojang plugin.Download `json:"mojang_jar"`
 	Java   jvm.Launch      `json:"java"`
+}
+
+// CopyLive says whether a clone keeps the plugins and their data.
+type CopyLive struct {
+	Plugins bool `json:"plugins"`
 }
 
 // Place changes the jars of a server that is down.

@@ -13,6 +13,7 @@ import (
 	"gar/internal/observe"
 	"gar/internal/operation"
 	"gar/internal/plugin"
+	"gar/internal/rehearsal"
 	"gar/internal/rpc"
 	"gar/internal/tool"
 	"gar/internal/verdict"
@@ -175,6 +176,8 @@ type Card struct {
 	// DowntimeMS is an estimate from earlier measurements, or zero for none.
 	DowntimeMS  int64 `json:"expected_downtime_ms"`
 	CountdownMS int64 `json:"countdown_ms"`
+	// Rehearsals are those of this very digest, newest first.
+	Rehearsals []rehearsal.Run `json:"rehearsals"`
 }
 
 // A Decision names an intent twice, so that it applies only to what was read.

@@ -57,7 +57,6 @@ const (
 	SettingsFile = CoreDir + "/settings.toml"
 	OwnerFile    = CoreDir + "/owner.json"
 	MachineFile  = CoreDir + "/machine.json"
-	TrialFile    = CoreDir + "/trial.db"
 	// AsideDir holds what a rescue gave up, on its way to the outbox.
 	AsideDir = CoreDir + "/aside"
 )

@@ -30,17 +30,41 @@ func Live() Site {
 	}
 }
 
-// TrialHeap is the most heap, in bytes, that the clone takes.
+// TrialHeap is the most heap, in bytes, that the qualification's clone takes.
 const TrialHeap = 1 << 30
 
-// Trial is a throwaway clone of the owner's server, whose namespace has only a loopback.
-func Trial() Site {
+// RehearsalSites is how many rehearsals can run at once.
+const RehearsalSites = 3
+
+// CloneSlice is the cgroup of the clones' containers, which gives way to all others.
+const CloneSlice = "clones.slice"
+
+// Trial is where the qualification runs.
+func Trial() Site { return clone("trial") }
+
+// Rehearsals are where rehearsals run.
+func Rehearsals() (sites []Site) {
+	for n := range RehearsalSites {
+		sites = append(sites, clone(fmt.Sprint("rehearsal", n+1)))
+	}
+	return sites
+}
+
+// Clones returns every site but the owner's server.
+func Clones() []Site { return append(Rehearsals(), Trial()) }
+
+// clone is a throwaway copy of the owner's server, whose namespace has only a loopback.
+func clone(name string) Site {
+	dir, run := path.Join(DataDir, name), "/run/gar/"+name
 	return Site{
-		Name: "trial", Dir: DataDir + "/trial/server", PointsDir: DataDir + "/trial/points", GuardDir: "/run/gar/trial",
-		ConsoleIn: "/run/gar/trial.in", ConsoleOut: "/dev/null", NetNS: "/run/netns/gar-trial",
-		Address: fmt.Sprintf("127.0.0.1:%d", ServerPort), ReaderSocket: "/run/gar/trial-reader.sock",
+		Name: name, Dir: dir + "/server", PointsDir: dir + "/points", GuardDir: run,
+		ConsoleIn: run + ".in", ConsoleOut: "/dev/null", NetNS: "/run/netns/gar-" + name,
+		Address: fmt.Sprintf("127.0.0.1:%d", ServerPort), ReaderSocket: run + "-reader.sock",
 	}
 }
+
+// JournalFile is the throwaway database of a clone.
+func (s Site) JournalFile() string { return path.Join(CoreDir, s.Name+".db") }
 
 // Gated reports whether players can be let into s.
 func (s Site) Gated() bool { return s.LeaseDir != "" }

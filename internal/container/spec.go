@@ -30,9 +30,10 @@ type Run struct {
 
 func (run Run) spec(site appliance.Site, bootID string) []oci.SpecOpts {
 	// A server would inherit its shim's score, and outlive the keeper when memory runs out.
-	oomScore := 200
+	oomScore, cgroup := 200, path.Join("/", namespace, site.Name)
 	if !site.Gated() {
-		oomScore = 1000 // it runs beside the owner's server, and gives way to it
+		// It runs beside the owner's server, and gives way to it.
+		oomScore, cgroup = 1000, path.Join("/", appliance.CloneSlice, site.Name)
 	}
 	return []oci.SpecOpts{
 		oci.WithProcessArgs(slices.Concat([]string{"/usr/bin/java"}, run.Java.Args(), []string{
@@ -48,6 +49,7 @@ func (run Run) spec(site appliance.Site, bootID string) []oci.SpecOpts {
 		oci.WithCapabilities(nil),
 		oci.WithMounts(run.mounts(site)),
 		oci.WithLinuxNamespace(specs.LinuxNamespace{Type: specs.NetworkNamespace, Path: site.NetNS}),
+		oci.WithCgroup(cgroup),
 		confine,
 		func(_ context.Context, _ oci.Client, _ *containers.Container, s *specs.Spec) error {
 			s.Process.OOMScoreAdj = &oomScore

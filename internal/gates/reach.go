@@ -32,13 +32,11 @@ func Users() []int {
 func Places() []Place {
 	read := func(at string, users ...int) Place { return Place{at, false, users} }
 	write := func(at string, users ...int) Place { return Place{at, true, users} }
-	trial := a.Trial()
-	return []Place{
+	places := []Place{
 		write(a.AgentSocket, a.FrontUID),
 		write(a.OwnerSocket, a.OwnerUID),
 		write(a.HostSocket, a.CoreUID),
 		write(a.ReaderSocket, a.CoreUID),
-		write(trial.ReaderSocket, a.CoreUID),
 		write(a.ExecSocket, a.CoreUID, a.OwnerUID),
 		write(a.KeeperSocket, a.CoreUID, a.OwnerUID),
 		write(a.PermitSocket, a.ResolverUID),
@@ -65,7 +63,6 @@ func Places() []Place {
 		write(a.StdioSocket, a.SSHUID),
 		write(a.ContainerdSocket, a.HostUID, a.ExecUID),
 		write(a.ConsoleIn, a.ExecUID),
-		write(trial.ConsoleIn, a.ExecUID),
 		write(a.LeaseDir, a.KeeperUID),
 		write(a.GuardDir, a.ServerUID),
 		write(a.PolicyFile, a.CoreUID),
@@ -76,7 +73,6 @@ func Places() []Place {
 		write(a.ExportMarks, a.CoreUID, a.JobUID),
 		write(a.StageDir, a.ExecUID),
 		write(a.DownloadsDir, a.FetchUID),
-		write(trial.PointsDir, a.ExecUID),
 		read(path.Dir(a.LatchFile), a.KeeperUID),
 		read(a.StateDir + "/containerd"),
 		read(a.UpdateDir),
@@ -91,6 +87,10 @@ func Places() []Place {
 		read(a.BackupDir, a.BackupUID),
 		read(a.ArtifactsDir, a.JobUID),
 	}
+	for _, clone := range a.Clones() {
+		places = append(places, write(clone.ReaderSocket, a.CoreUID), write(clone.ConsoleIn, a.ExecUID), write(clone.PointsDir, a.ExecUID))
+	}
+	return places
 }
 
 // Judge returns nil if r is as designed. A user who cannot reach their own is

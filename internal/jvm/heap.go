@@ -74,3 +74,15 @@ func (h Heap) On(memoryBytes uint64) (Heap, error) {
 	}
 	return h, nil
 }
+
+// Beside returns what h comes to for a clone of a server that has the given heap.
+// A clone loads the same plugins, but has no players and few chunks.
+func (h Heap) Beside(server Heap) Heap {
+	if h == Auto {
+		h = min(max(server/4/step*step, gib), 2*gib)
+	}
+	return min(h, server)
+}
+
+// Footprint returns the bytes of memory that a JVM with this heap may come to take.
+func (h Heap) Footprint() uint64 { return uint64(h+h/4) << 20 }

@@ -38,12 +38,13 @@ type Settings struct {
 	// MinFreeMiB is the room that a change must leave on the data volume.
 	MinFreeMiB uint64 `toml:"min_free_mib"`
 
-	Java     Java     `toml:"java"`
-	Restarts Restarts `toml:"restarts"`
-	Points   Points   `toml:"restore_points"`
-	Backups  Backups  `toml:"backups"`
-	Timeouts Timeouts `toml:"timeouts"`
-	Limits   Limits   `toml:"limits"`
+	Java       Java       `toml:"java"`
+	Restarts   Restarts   `toml:"restarts"`
+	Points     Points     `toml:"restore_points"`
+	Backups    Backups    `toml:"backups"`
+	Rehearsals Rehearsals `toml:"rehearsals"`
+	Timeouts   Timeouts   `toml:"timeouts"`
+	Limits     Limits     `toml:"limits"`
 }
 
 // Timeouts bound how long GAR waits.
@@ -79,6 +80,7 @@ func Default() Settings {
 		Java:       defaultJava(),
 		Points:     defaultPoints(),
 		Backups:    defaultBackups(),
+		Rehearsals: defaultRehearsals(),
 		Timeouts: Timeouts{
 			Start: Duration{10 * time.Minute},
 			Stop:  Duration{5 * time.Minute},
@@ -109,5 +111,5 @@ func (s Settings) validate() error {
 	case min(l.CallsPerSecond, l.Burst, l.EvidenceMBPerDay) < 1:
 		return errors.New("every limit must be at least 1")
 	}
-	return cmp.Or(s.Java.validate(), s.Restarts.validate(), s.Points.validate(), s.Backups.validate())
+	return cmp.Or(s.Java.validate(), s.Restarts.validate(), s.Points.validate(), s.Backups.validate(), s.Rehearsals.validate())
 }

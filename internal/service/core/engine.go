@@ -26,6 +26,8 @@ type driver struct {
 	place placer
 	// learned is what the current step adds to the journal when it settles.
 	learned func(*change)
+	// readyAt is when the server was first seen ready during a verification.
+	readyAt time.Time
 }
 
 // A placer has gar-exec put jars in place.

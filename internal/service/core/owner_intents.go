@@ -12,6 +12,7 @@ import (
 	"gar/internal/intent"
 	"gar/internal/operation"
 	"gar/internal/plugin"
+	"gar/internal/rehearsal"
 	"gar/internal/session"
 	"gar/internal/store"
 	"gar/internal/tool"
@@ -22,7 +23,7 @@ import (
 func (c *core) findIntent(tx *store.Tx, id string) (intent.Intent, error) {
 	i, found := tx.Intent(id)
 	if !found {
-		return i, fault.New(fault.NotFound, "there is no intent %q", id).WithHint("garctl intent list")
+		return i, errNoIntent(session.Owner, id)
 	}
 	return i.At(time.Now(), c.target(tx.State())), nil
 }
@@ -39,6 +40,7 @@ func (c *core) cards(tx *store.Tx) func(intent.Intent) api.Card {
 		return api.Card{
 			ID: i.Frozen.ID, Intent: i.At(time.Now(), c.target(state)), Author: author.Name,
 			DowntimeMS: downtime, CountdownMS: c.settings.Countdown.Milliseconds(),
+			Rehearsals: slices.DeleteFunc(tx.RehearsalsOf(i.Frozen.ID), func(r rehearsal.Run) bool { return r.Digest != i.Digest }),
 		}
 	}
 }

@@ -73,7 +73,8 @@ func (c *core) roomForClone(ctx context.Context, v vitals) (observe.Disk, error)
 	if err := cmp.Or(roomErr, err, c.stateRoom(verdict.StateFloor)); err != nil {
 		return room, err
 	}
-	if usage.AvailableBytes < appliance.TrialHeap {
+	// Rehearsals give way, and so give their memory back.
+	if usage.AvailableBytes < appliance.TrialHeap && c.rehearsals.busy.Load() == 0 {
 		return room, fault.New(fault.PreconditionUnavailable, "the clone needs %d MiB of memory, and %d MiB are available",
 			appliance.TrialHeap>>20, usage.AvailableBytes>>20).WithHint("restart the server, which empties its heap; lower java.heap; or add memory")
 	}

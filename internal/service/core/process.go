@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"gar/internal/api"
-	"gar/internal/appliance"
 	"gar/internal/clock"
 	"gar/internal/evidence"
 	"gar/internal/fault"
@@ -18,6 +17,7 @@ import (
 	"gar/internal/jvm"
 	"gar/internal/observe"
 	"gar/internal/plugin"
+	"gar/internal/rpc"
 	"gar/internal/settings"
 	"gar/internal/store"
 	"gar/internal/verdict"
@@ -80,7 +80,7 @@ func (c *core) start(ctx context.Context, by, runID string, d plugin.Deployment)
 // launch returns how the site's JVM is tuned.
 func (c *core) launch(ctx context.Context) (jvm.Launch, error) {
 	if !c.site.Gated() {
-		return jvm.Launch{Heap: appliance.TrialHeap >> 20}, nil
+		return c.rehearsals.java, nil
 	}
 	return c.fitJava(ctx, c.settings.Java)
 }
@@ -130,6 +130,15 @@ func (c *core) awaitServing(ctx context.Context, restarts bool) (v vitals) {
 		return v.serving() || v.down()
 	})
 	return v
+}
+
+// kill ends the server without letting it save, and waits for that.
+func (c *core) kill(ctx context.Context) error {
+	if err := tell(ctx, c.exec, api.ExecKill, rpc.None{}); err != nil {
+		return err
+	}
+	_, err := c.awaitExit(ctx)
+	return err
 }
 
 // awaitSave is awaitExit for a server whose last save counts, and so gets the

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"gar/internal/api"
-	"gar/internal/appliance"
 	"gar/internal/clock"
 	"gar/internal/evidence"
 	"gar/internal/fault"
@@ -41,8 +40,8 @@ func (c *core) permitted(state store.State, i intent.Intent) error {
 // qualifyWhenAsked carries out each run that the owner asks for, or that is due.
 // It goes on beside the server and its operations, and holds no lock but in G-02.
 func (c *core) qualifyWhenAsked(ctx context.Context) {
-	if clone, _ := ask(ctx, c.host.At(appliance.Trial().Name), api.HostLive); clone.UUID != "" {
-		c.warnings.set("clone", c.discardTrial(ctx))
+	if t := c.newTrial(); !t.absent(ctx) {
+		c.warnings.set("clone", t.discard(ctx))
 	}
 	if c.qualifier.inherited {
 		c.endQualification(ctx)
@@ -83,7 +82,7 @@ func (c *core) qualify(ctx context.Context) error {
 
 // runBesidePlayers runs every gate but G-02.
 func (c *core) runBesidePlayers(ctx context.Context, run func(context.Context, gates.ID, check) error) error {
-	t := &trial{live: c}
+	t := c.newTrial()
 	var err error
 	for _, g := range []struct {
 		gates.ID
@@ -100,7 +99,7 @@ func (c *core) runBesidePlayers(ctx context.Context, run func(context.Context, g
 			break
 		}
 	}
-	return errors.Join(err, t.close(), c.discardTrial(context.WithoutCancel(ctx)))
+	return errors.Join(err, t.discard(context.WithoutCancel(ctx)))
 }
 
 // runGate records that a gate is being run, runs it, and records the result.

@@ -11,12 +11,11 @@ import (
 	"gar/internal/clock"
 	"gar/internal/fault"
 	"gar/internal/gates"
-	"gar/internal/observe"
 	"gar/internal/operation"
 	"gar/internal/verdict"
 )
 
-// trialMark is the stop mark, and the name of the restore point, of G-01 and G-03.
+// trialMark names the runs of G-01, and the restore point of G-03.
 const trialMark = "trial"
 
 // checkStarts is G-01. It leaves the clone running.
@@ -40,35 +39,13 @@ func (t *trial) checkStarts(ctx context.Context) (string, error) {
 }
 
 // startFresh starts the clone, and waits for evidence that is of this very run.
-func (t *trial) startFresh(ctx context.Context, runID string) (v vitals, _ error) {
-	d, err := t.deployed()
-	if err == nil {
-		err = t.start(ctx, itself, runID, d)
-	}
-	if err != nil {
-		return v, err
-	}
-	clock.Until(ctx, t.settings.Timeouts.Start.Duration, func() bool {
-		v = t.look(ctx)
-		return v.steady()
-	})
-	if !v.Ready || v.Process.RunID != runID {
+func (t *trial) startFresh(ctx context.Context, runID string) (vitals, error) {
+	v, err := t.boot(ctx, runID)
+	if err == nil && (!v.Ready || v.Process.RunID != runID) {
 		log, _ := api.ReadLog.Call(ctx, t.reader, v.process()) // only to explain
-		return v, errors.New(v.unready() + lastWords(log.Findings))
+		err = errors.New(v.unready() + lastWords(log.Findings))
 	}
-	return v, t.isolated(ctx, jarPaths(d))
-}
-
-// stop returns the clone's run once that has ended.
-func (t *trial) stop(ctx context.Context) (observe.Process, error) {
-	if err := tell(ctx, t.exec, api.ExecStop, trialMark); err != nil {
-		return observe.Process{}, err
-	}
-	process, err := t.awaitExit(ctx)
-	if process.State == observe.Running {
-		err = gates.Mismatch("the clone to stop when asked", "it still ran after %v", t.settings.Timeouts.Stop)
-	}
-	return process, err
+	return v, err
 }
 
 // checkCleanStop is G-03.

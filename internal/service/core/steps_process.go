@@ -14,7 +14,6 @@ import (
 	"gar/internal/observe"
 	"gar/internal/operation"
 	"gar/internal/plugin"
-	"gar/internal/rpc"
 	"gar/internal/store"
 	"gar/internal/verdict"
 )
@@ -97,11 +96,7 @@ func (d *driver) halt(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := tell(ctx, d.exec, api.ExecKill, rpc.None{}); err != nil {
-		return err
-	}
-	_, err = d.awaitExit(ctx)
-	return err
+	return d.kill(ctx)
 }
 
 func (d *driver) startServer(ctx context.Context) error {
@@ -169,6 +164,7 @@ func (d *driver) judgeRun(ctx context.Context) (verdict.Report, *verdict.Run) {
 		if v = d.look(ctx); !v.Ready {
 			return v.down()
 		}
+		d.readyAt = cmp.Or(d.readyAt, time.Now())
 		run, err = d.run(ctx, v, deployment)
 		return err == nil
 	})

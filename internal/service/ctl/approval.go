@@ -16,6 +16,7 @@ type approval struct {
 	WhenEmpty       bool    `xor:"when" help:"Wait until nobody is online."`
 	At              *string `xor:"when" placeholder:"TIME" help:"Wait until this time: 04:00, \"2030-01-31 04:00\" or RFC 3339."`
 	RollBackInDoubt bool    `help:"If verification is inconclusive, roll back instead of waiting for you."`
+	Rehearse        bool    `help:"First try it on a clone, and go on unasked only if it passes there."`
 	NoWait          bool    `help:"Return once the change is queued."`
 }
 
@@ -25,6 +26,11 @@ func (a approval) approve(ctx context.Context, o *owner, id, digest string) (err
 	d := api.Decision{ID: id, Digest: digest, RollBackInDoubt: a.RollBackInDoubt, Schedule: operation.Schedule{WhenEmpty: a.WhenEmpty}}
 	if a.At != nil {
 		if d.Schedule.At, err = parseTime(*a.At, time.Now()); err != nil {
+			return err
+		}
+	}
+	if a.Rehearse {
+		if err := o.mustPass(ctx, id); err != nil {
 			return err
 		}
 	}
@@ -75,9 +81,26 @@ func parseTime(text string, now time.Time) (time.Time, error) {
 	return time.Time{}, fault.New(fault.InvalidRequest, "%q is not a time such as 04:00 or 2030-01-31 04:00", text)
 }
 
+// present prints a card, after its rehearsal if one is wanted. An owner who is
+// then asked has read the result, and may overrule it.
+func (a *approval) present(ctx context.Context, o *owner, card api.Card) (err error) {
+	if a.Rehearse {
+		if _, err = o.rehearse(ctx, card.ID, false); err == nil {
+			card, err = call(ctx, o, api.IntentShow, card.ID)
+		}
+		a.Rehearse = o.yes
+	}
+	if err == nil {
+		o.card(card)
+	}
+	return err
+}
+
 // offer shows the owner's own intent, and approves it on a yes.
 func (a approval) offer(ctx context.Context, o *owner, card api.Card) error {
-	o.card(card)
+	if err := a.present(ctx, o, card); err != nil {
+		return a.settle(ctx, o, card, err)
+	}
 	return a.settle(ctx, o, card, o.agreed(ctx, "Go ahead?"))
 }
 

@@ -12,11 +12,13 @@ import (
 )
 
 type intentCmd struct {
-	List    intentListCmd    `cmd:"" help:"List the proposals that wait for a decision."`
-	Show    intentShowCmd    `cmd:"" help:"Show a proposal's card, with its digest."`
-	Approve intentApproveCmd `cmd:"" help:"Approve exactly this digest, and follow the change."`
-	Reject  intentRejectCmd  `cmd:"" help:"Turn a proposal down."`
-	Revoke  intentRevokeCmd  `cmd:"" help:"Take an approval back, until a jar is replaced."`
+	List      intentListCmd     `cmd:"" help:"List the proposals that wait for a decision."`
+	Show      intentShowCmd     `cmd:"" help:"Show a proposal's card, with its digest."`
+	Rehearse  intentRehearseCmd `cmd:"" help:"Try a proposal on a clone with no network, while players play on."`
+	Rehearsal rehearsalCmd      `cmd:"" help:"List, read and cancel rehearsals."`
+	Approve   intentApproveCmd  `cmd:"" help:"Approve exactly this digest, and follow the change."`
+	Reject    intentRejectCmd   `cmd:"" help:"Turn a proposal down."`
+	Revoke    intentRevokeCmd   `cmd:"" help:"Take an approval back, until a jar is replaced."`
 }
 
 type intentListCmd struct {

@@ -14,6 +14,9 @@ import (
 
 const nothingWaits = "No proposal is waiting."
 
+// tryOnClone is the answer that rehearses. It is not "rehearse", so that "r" means reject.
+const tryOnClone = "try-on-clone"
+
 type reviewCmd struct {
 	target
 	approval
@@ -40,15 +43,13 @@ func (c reviewCmd) Run(ctx context.Context, o *owner) error {
 	}
 
 	for _, card := range slices.Backward(cards) {
-		o.card(card)
-		answer := "yes"
-		if !o.yes {
-			if answer, err = o.choose(ctx, "Approve?", "yes", "no", "later", "reject"); err != nil {
-				return err
-			}
+		terms := c.approval
+		answer, err := terms.consider(ctx, o, card)
+		if err != nil {
+			return err
 		}
 		if answer == "later" {
-			if timed, err := c.askWhen(ctx, o); err != nil {
+			if timed, err := terms.askWhen(ctx, o); err != nil {
 				return err
 			} else if timed {
 				answer = "yes"
@@ -56,7 +57,7 @@ func (c reviewCmd) Run(ctx context.Context, o *owner) error {
 		}
 		switch answer {
 		case "yes":
-			return c.approve(ctx, o, card.ID, card.Digest)
+			return terms.approve(ctx, o, card.ID, card.Digest)
 		case "reject":
 			if err := o.decide(ctx, api.IntentReject, target{ID: card.ID}, card.Digest); err != nil {
 				return err
@@ -66,6 +67,29 @@ func (c reviewCmd) Run(ctx context.Context, o *owner) error {
 		}
 	}
 	return nil
+}
+
+// consider shows a card, and returns the owner's answer once that is not to rehearse it.
+func (a *approval) consider(ctx context.Context, o *owner, card api.Card) (string, error) {
+	if err := a.present(ctx, o, card); err != nil || o.yes {
+		return "yes", err
+	}
+	for {
+		answer, err := o.choose(ctx, "Approve?", "yes", "no", "later", "reject", tryOnClone)
+		if err != nil || answer != tryOnClone {
+			return answer, err
+		}
+		if _, err = o.rehearse(ctx, card.ID, true); refused(err) {
+			o.complain(fault.From(err))
+			continue
+		} else if err != nil {
+			return "", err
+		}
+		if card, err = call(ctx, o, api.IntentShow, card.ID); err != nil {
+			return "", err
+		}
+		o.card(card)
+	}
 }
 
 // card prints an intent. The agent's words come first and the facts last, so
@@ -113,6 +137,7 @@ func (t *terminal) card(card api.Card) {
 	for _, warning := range f.Preflight.Warnings {
 		rows.add("Warning", warning)
 	}
+	rows.addRehearsals(card)
 	downtime := "one restart, not measured yet"
 	if card.DowntimeMS > 0 {
 		downtime = "about " + seconds(card.DowntimeMS)

@@ -42,15 +42,17 @@ func Run(ctx context.Context) error {
 		return err
 	}
 	defer live.runtime.Close()
-	trial, err := connect(appliance.Trial())
-	if err != nil {
-		return err
-	}
-	defer trial.runtime.Close()
 
 	mux := rpc.NewMux(appliance.CoreUID)
 	live.offerLive(mux.At(live.site.Name))
-	trial.offerTrial(mux.At(trial.site.Name))
+	for _, site := range appliance.Clones() {
+		clone, err := connect(site)
+		if err != nil {
+			return err
+		}
+		defer clone.runtime.Close()
+		clone.offerClone(mux.At(site.Name))
+	}
 	return daemon.Service{Sockets: daemon.Sockets{"exec": mux.Serve}}.Run(ctx)
 }
 

@@ -35,7 +35,7 @@ type observer struct {
 // Run answers gar-core until ctx ends.
 func Run(ctx context.Context) error {
 	mux, table := rpc.NewMux(appliance.CoreUID), new(firewall.Table)
-	for _, site := range []appliance.Site{appliance.Live(), appliance.Trial()} {
+	for _, site := range append(appliance.Clones(), appliance.Live()) {
 		runtime, err := container.Connect(site)
 		if err != nil {
 			return err
@@ -50,6 +50,7 @@ func (o observer) offer(mux rpc.Mux) {
 	api.HostShipped.Handle(mux, shipped)
 	api.HostMachine.Handle(mux, machine)
 	api.HostMemory.Handle(mux, memory)
+	api.HostSpareMemory.Handle(mux, spareMemory)
 	api.HostArtifact.Handle(mux, hasArtifact)
 	api.HostFailedUnits.Handle(mux, failedUnits)
 	api.HostDisk.Handle(mux, room)

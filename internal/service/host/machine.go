@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"strings"
 
+	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 
 	"gar/internal/observe"
@@ -21,6 +22,18 @@ func memory(context.Context, rpc.None) (uint64, error) {
 	var info unix.Sysinfo_t
 	err := unix.Sysinfo(&info)
 	return info.Totalram * uint64(info.Unit), err
+}
+
+func spareMemory(context.Context, rpc.None) (uint64, error) {
+	procs, err := procfs.NewDefaultFS()
+	if err != nil {
+		return 0, err
+	}
+	info, err := procs.Meminfo()
+	if err != nil {
+		return 0, err
+	}
+	return *info.MemAvailableBytes, nil
 }
 
 func machine(ctx context.Context, _ rpc.None) (observe.Machine, error) {

@@ -36,8 +36,10 @@ const pingTimeout = 3 * time.Second
 // Live answers gar-core about the owner's server until ctx ends.
 func Live(ctx context.Context) error { return run(ctx, appliance.Live()) }
 
-// Trial is Live for the clone, from within the clone's network namespace.
-func Trial(ctx context.Context) error { return run(ctx, appliance.Trial()) }
+// Clone returns Live for a clone, to be run within the clone's network namespace.
+func Clone(site appliance.Site) func(context.Context) error {
+	return func(ctx context.Context) error { return run(ctx, site) }
+}
 
 func run(ctx context.Context, site appliance.Site) error {
 	folder := &folder{dir: site.Dir}
@@ -68,6 +70,8 @@ func run(ctx context.Context, site appliance.Site) error {
 	api.ReadPreviousRun.Handle(mux, log.before)
 	if site.Gated() {
 		api.ReadOutput.Handle(mux, output{recent: recentFile, dir: site.Dir}.read)
+	} else {
+		offerClone(mux, site)
 	}
 	return daemon.Service{Sockets: daemon.Sockets{"reader": mux.Serve}, Work: log.follow}.Run(ctx)
 }

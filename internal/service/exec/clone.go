@@ -19,18 +19,20 @@ import (
 // killWait is how long a killed server has to be gone.
 const killWait = time.Minute
 
-func (e *executor) offerTrial(mux rpc.Mux) {
+func (e *executor) offerClone(mux rpc.Mux) {
 	e.offerChange(mux, mux)
 	api.ExecCopyLive.Handle(mux, offline(e, e.copyLive))
 	api.ExecDiscard.Handle(mux, verb(e, e.discard))
-	api.ExecPlaceAndDie.Handle(mux, offline(e, func(req api.Place) error {
-		return errors.Join(e.place(req), syscall.Kill(os.Getpid(), syscall.SIGKILL))
-	}))
+	if e.site == appliance.Trial() {
+		api.ExecPlaceAndDie.Handle(mux, offline(e, func(req api.Place) error {
+			return errors.Join(e.place(req), syscall.Kill(os.Getpid(), syscall.SIGKILL))
+		}))
+	}
 }
 
-// copyLive makes the site's folder a clone of the owner's, less the plugins.
-func (e *executor) copyLive(rpc.None) error {
-	if err := btrfs.Clone(appliance.ServerDir, e.site.Dir); err != nil {
+// copyLive makes the site's folder a clone of the owner's, which may be in use.
+func (e *executor) copyLive(req api.CopyLive) error {
+	if err := btrfs.Clone(appliance.ServerDir, e.site.Dir); err != nil || req.Plugins {
 		return err
 	}
 	return within(e.site.Dir, func(root *os.Root) error {
