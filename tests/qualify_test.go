@@ -63,7 +63,7 @@ func (b *box) noCloneIsLeft() {
 		"/srv/gar/trial\n/srv/gar/trial/points\nserver")
 	// An open file would keep the clone's room taken.
 	b.eventually("the reader to let go", func() bool {
-		return !strings.Contains(b.sh("ls -l /proc/$(systemctl show --value -p MainPID gar-trial-reader)/fd"), "latest.log")
+		return !strings.Contains(b.sh("ls -l /proc/$(systemctl show --value -p MainPID gar-clone-reader@trial)/fd"), "latest.log")
 	})
 }
 

@@ -130,6 +130,7 @@ func (c *core) revokeSession(_ context.Context, id string) (s session.Session, _
 		s.Revoked = true
 		tx.Sessions().Put(id, s)
 		tx.recordOwner("agent.revoke", id)
+		tx.endRehearsalsOf(id, s.Live(time.Now()))
 
 		stoppable := c.sweep(tx, time.Now())
 		for _, approved := range []string{tx.State().Writer, tx.State().Scheduled} {

@@ -135,13 +135,14 @@ Change      update Homes 1 to 2
   new jar   bbbb
   source    the owner's file
 Dependents  Shop
+Rehearsal   none; to try it on a clone: garctl intent rehearse --id intent-1
 Downtime    about 4.2 s, after a warning of 30 s to any players
 Rollback    covers the whole folder: jars, plugin data and worlds,
             but no outside database
 Expires     TIME
 Digest      digest-1
 
-Approve? [yes/no/later/reject] y
+Approve? [yes/no/later/reject/try-on-clone] y
 Approved as op-1.
   S00 claim                 0.0 s  claimed
 
