@@ -88,6 +88,7 @@ func newRig(t *testing.T) *rig {
 	answer(mux, api.HostLive, observe.Subvolume{UUID: deployed.Folder})
 	answer(mux, api.ReadFolder, observe.Folder{Jars: verdict.Jars(deployed)})
 	answer(mux, api.ReadDatabases, nil)
+	answer(mux, api.ReadLoading, plugin.Loading{})
 	r.point.Store(new(observe.Subvolume))
 	api.HostPoint.Handle(mux, func(context.Context, string) (observe.Subvolume, error) { return *r.point.Load(), nil })
 	api.HostDisk.Handle(mux, func(context.Context, rpc.None) (observe.Disk, error) {

@@ -39,6 +39,7 @@ func (c *core) ownerMux() rpc.Mux {
 	own(c, mux, api.GateOpen, c.ownerOpen)
 	own(c, mux, api.GateClose, c.ownerClose)
 	own(c, mux, api.ArtifactAdd, c.addArtifact)
+	own(c, mux, api.ArtifactInspect, c.inspectArtifact)
 	own(c, mux, api.ArtifactList, c.listArtifacts)
 	own(c, mux, api.PluginList, func(ctx context.Context, _ rpc.None) (tool.Plugins, error) { return c.plugins(ctx) })
 	own(c, mux, api.StrayList, c.listStrays)

@@ -37,6 +37,7 @@ func (c *core) propose(ctx context.Context, s session.Session, request intent.Re
 		}
 	}
 	outside, outsideErr := api.ReadDatabases.Call(ctx, c.reader, incoming)
+	loading, loadingErr := ask(ctx, c.reader, api.ReadLoading)
 
 	now := time.Now()
 	err = c.commit(func(tx *change) error {
@@ -57,8 +58,8 @@ func (c *core) propose(ctx context.Context, s session.Session, request intent.Re
 		if err != nil {
 			return err
 		}
-		preflight, err := state.Deployment.Check(changes)
-		if err := cmp.Or(err, outsideErr); err != nil {
+		preflight, err := state.Deployment.CheckUnder(loading, changes)
+		if err := cmp.Or(err, outsideErr, loadingErr); err != nil {
 			return err
 		}
 		preflight.Outside = outside

@@ -19,6 +19,7 @@ type pluginCmd struct {
 	Install pluginInstallCmd `cmd:"" help:"Install plugins, in one guarded restart."`
 	Update  pluginUpdateCmd  `cmd:"" help:"Change plugins to other versions, in one guarded restart."`
 	Remove  pluginRemoveCmd  `cmd:"" help:"Remove plugins' jars, in one guarded restart. Their data stays."`
+	Change  pluginChangeCmd  `cmd:"" help:"Install, update and remove plugins together, in one guarded restart."`
 	Strays  pluginStraysCmd  `cmd:"" help:"List the jars that plugins left in plugins/, and that were set aside."`
 	Adopt   pluginAdoptCmd   `cmd:"" help:"Trust one of those, and install it in a guarded restart."`
 }
@@ -55,31 +56,52 @@ type (
 )
 
 func (c pluginInstallCmd) Run(ctx context.Context, o *owner) error {
-	return c.put(ctx, o, plugin.Install)
-}
-func (c pluginUpdateCmd) Run(ctx context.Context, o *owner) error {
-	return c.put(ctx, o, plugin.Update)
+	return pluginChangeCmd{Install: c.Plugins, approval: c.approval}.Run(ctx, o)
 }
 
-func (j jars) put(ctx context.Context, o *owner, action plugin.Action) error {
-	artifacts, err := call(ctx, o, api.ArtifactList, rpc.None{})
-	if err != nil {
-		return err
+func (c pluginUpdateCmd) Run(ctx context.Context, o *owner) error {
+	return pluginChangeCmd{Update: c.Plugins, approval: c.approval}.Run(ctx, o)
+}
+
+type pluginChangeCmd struct {
+	Install []string `placeholder:"PLUGIN" sep:"none" help:"Install this: NAME, NAME@VERSION, an artifact's ID, or a .jar file in the inbox. Repeat for more."`
+	Update  []string `placeholder:"PLUGIN" sep:"none" help:"Change a plugin to this version, given likewise."`
+	Remove  []string `placeholder:"NAME" sep:"none" help:"Remove this plugin's jar. Its data stays."`
+	approval
+}
+
+func (c pluginChangeCmd) Run(ctx context.Context, o *owner) error {
+	if len(c.Install)+len(c.Update)+len(c.Remove) == 0 {
+		return fault.New(fault.InvalidRequest, "nothing is to be changed").WithHint("give --install, --update or --remove, each as often as you need")
 	}
 	var wishes []intent.Wish
-	for _, name := range j.Plugins {
-		var artifact plugin.Artifact
-		if strings.HasSuffix(name, ".jar") {
-			artifact, err = call(ctx, o, api.ArtifactAdd, name)
-		} else {
-			artifact, err = pick(artifacts, name)
-		}
+	for i, name := range slices.Concat(c.Install, c.Update) {
+		artifact, err := artifactNamed(ctx, o, name)
 		if err != nil {
 			return err
 		}
+		action := plugin.Install
+		if i >= len(c.Install) {
+			action = plugin.Update
+		}
 		wishes = append(wishes, intent.Wish{Action: action, Plugin: artifact.Plugin(), Artifact: artifact.ID()})
 	}
-	return j.change(ctx, o, wishes)
+	for _, name := range c.Remove {
+		wishes = append(wishes, intent.Wish{Action: plugin.Remove, Plugin: plugin.IDOf(name)})
+	}
+	return c.change(ctx, o, wishes)
+}
+
+// artifactNamed returns the artifact that the owner means, adding it if it is a file.
+func artifactNamed(ctx context.Context, o *owner, name string) (plugin.Artifact, error) {
+	if strings.HasSuffix(name, ".jar") {
+		return call(ctx, o, api.ArtifactAdd, name)
+	}
+	artifacts, err := call(ctx, o, api.ArtifactList, rpc.None{})
+	if err != nil {
+		return plugin.Artifact{}, err
+	}
+	return pick(artifacts, name)
 }
 
 // pick returns the one artifact that name can mean.
@@ -105,11 +127,7 @@ type pluginRemoveCmd struct {
 }
 
 func (c pluginRemoveCmd) Run(ctx context.Context, o *owner) error {
-	var wishes []intent.Wish
-	for _, name := range c.Plugins {
-		wishes = append(wishes, intent.Wish{Action: plugin.Remove, Plugin: plugin.IDOf(name)})
-	}
-	return c.change(ctx, o, wishes)
+	return pluginChangeCmd{Remove: c.Plugins, approval: c.approval}.Run(ctx, o)
 }
 
 type pluginStraysCmd struct{}

@@ -31,6 +31,7 @@ func Inspect(ctx context.Context) error {
 	in := intake{inbox: appliance.InboxDir, artifacts: appliance.ArtifactsDir}
 	mux := rpc.NewMux(appliance.CoreUID)
 	api.InspectPlugin.Handle(mux, in.plugin)
+	api.InspectOnly.Handle(mux, in.describe)
 	api.InspectServer.Handle(mux, in.server)
 	api.InspectKeep.Handle(mux, in.keep)
 	downloaded := intake{inbox: appliance.DownloadsDir, artifacts: in.artifacts}
@@ -45,12 +46,32 @@ func Inspect(ctx context.Context) error {
 type intake struct{ inbox, artifacts string }
 
 func (in intake) plugin(_ context.Context, name string) (a plugin.Artifact, err error) {
-	a.SHA256, err = in.store(name, func(r io.ReaderAt, size int64) (err error) {
+	a.SHA256, err = in.store(name, readInto(&a))
+	return a, err
+}
+
+// describe is plugin, but stores nothing.
+func (in intake) describe(_ context.Context, name string) (a plugin.Artifact, err error) {
+	a.SHA256, err = in.look(name, func(r io.ReaderAt, size int64) error {
+		return refusalOf(name, readInto(&a)(r, size))
+	})
+	return a, err
+}
+
+func readInto(a *plugin.Artifact) func(io.ReaderAt, int64) error {
+	return func(r io.ReaderAt, size int64) (err error) {
 		a.Size = size
 		a.Descriptor, err = jar.Inspect(r, size)
 		return err
-	})
-	return a, err
+	}
+}
+
+// refusalOf names the file that err, if there is one, is about.
+func refusalOf(name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fault.New(fault.InvalidRequest, "%s: %v", inert.Line(name), err)
 }
 
 func (in intake) server(_ context.Context, name string) (s plugin.Server, err error) {
@@ -114,7 +135,7 @@ func (in intake) store(name string, accept func(io.ReaderAt, int64) error) (stri
 		return "", err
 	}
 	if err := accept(copied, size); err != nil {
-		return "", fault.New(fault.InvalidRequest, "%s: %v", inert.Line(name), err)
+		return "", refusalOf(name, err)
 	}
 	sum := hex.EncodeToString(hash.Sum(nil))
 	file, err := appliance.Artifact(sum)

@@ -47,10 +47,14 @@ func TestOnlyAJarInTheInboxBecomesAnArtifact(t *testing.T) {
 		t.Errorf("a plugin as the server: %v", err)
 	}
 
+	described, err := in.describe(t.Context(), "good.jar")
+	if left, _ := os.ReadDir(in.artifacts); err != nil || len(left) > 0 {
+		t.Errorf("describing: %v, leaving %v", err, left)
+	}
 	got, err := in.plugin(t.Context(), "good.jar")
 	sum := fmt.Sprintf("%x", sha256.Sum256(jar.Bytes()))
 	stored, _ := os.ReadFile(in.artifacts + "/" + sum + ".jar")
-	if err != nil || got.SHA256 != sum || got.String() != "Homes 2" || got.Trusted || !bytes.Equal(stored, jar.Bytes()) {
+	if err != nil || got.SHA256 != sum || got.String() != "Homes 2" || got.Trusted || described.SHA256 != sum || !bytes.Equal(stored, jar.Bytes()) {
 		t.Errorf("%#v, %v; stored %d bytes", got, err, len(stored))
 	}
 }

@@ -61,6 +61,7 @@ func run(ctx context.Context, site appliance.Site) error {
 	})
 	offerPoints(mux, site)
 	api.ReadDatabases.Handle(mux, folder.databases)
+	api.ReadLoading.Handle(mux, folder.loading)
 	api.ReadInventory.Handle(mux, folder.inventory)
 	api.ReadUsage.Handle(mux, usage)
 	api.ReadConnections.Handle(mux, connections)
