@@ -93,9 +93,9 @@ func (r bukkitReader) list(key string) (texts []string) {
 }
 
 func (r bukkitReader) pluginNames(key string) []string {
-	names := r.short(key, r.list(key))
+	names := r.list(key)
 	for i, name := range names {
 		names[i] = strings.ReplaceAll(name, " ", "_")
 	}
-	return names
+	return r.short(key, names)
 }

@@ -22,6 +22,7 @@ func TestTheFormatsRefuseDifferentThings(t *testing.T) {
 		{"a: b\n\t\nc: d", "has a tab", ""},
 		{"a:\n\tb: c", "line 6 has a tab", ""},
 		{"a: b\tc\t# d:\te\nf: \"g\n\th\"\ni: |\n  \tj", "", ""},
+		{"a:\n  - b\n\t  - c", "has a tab", "line"},
 		{"a: caf\xe9", "not in UTF-8", ""},
 		{"a: \x1b", "control characters", "control characters"},
 		{"a: @version@", "has @version@, which the plugin's build", "has @version@"},

@@ -1,9 +1,12 @@
 package jar
 
 import (
+	"crypto/sha1"
 	"crypto/sha256"
+	"crypto/sha512"
 	"encoding/base64"
 	"fmt"
+	"hash"
 	"path"
 	"regexp"
 	"slices"
@@ -11,7 +14,8 @@ import (
 )
 
 var (
-	mainDigest = regexp.MustCompile(`(?im)^SHA-256-Digest-Manifest-Main-Attributes: (\S+)`)
+	mainDigest = regexp.MustCompile(`(?m)^(SHA1|SHA-256|SHA-384|SHA-512)-Digest-Manifest-Main-Attributes: (\S+)`)
+	digests    = map[string]func() hash.Hash{"SHA1": sha1.New, "SHA-256": sha256.New, "SHA-384": sha512.New384, "SHA-512": sha512.New}
 	blankLine  = regexp.MustCompile(`\n\r?\n`)
 )
 
@@ -35,13 +39,16 @@ func (a archive) checkSignatures() error {
 	if err != nil || end == nil {
 		return err
 	}
-	sum := sha256.Sum256(manifest[:end[1]])
-
 	name := slices.Min(signatures)
 	signature, err := a.head(name, enough)
 	signed := mainDigest.FindStringSubmatch(unfoldManifest.Replace(string(signature)))
-	if signed != nil && signed[1] != base64.StdEncoding.EncodeToString(sum[:]) {
+	if signed == nil {
+		return err
+	}
+	digest := digests[signed[1]]()
+	digest.Write(manifest[:end[1]])
+	if signed[2] != base64.StdEncoding.EncodeToString(digest.Sum(nil)) {
 		return fmt.Errorf("the signature %s is of another jar, so Java refuses this one: its build must leave that file out", quote(name))
 	}
-	return err
+	return nil
 }

@@ -28,13 +28,13 @@ func (d Dialect) compose(encoded []byte) (*yaml.Node, error) {
 	if marks(text) > maxMarks {
 		return nil, errBomb
 	}
-	top, err := document(text)
+	top, err := d.document(text)
 	if err != nil && loosen(text) != text {
 		text = loosen(text)
-		top, err = document(text)
+		top, err = d.document(text)
 	}
-	if err == nil && tighten(text) != text {
-		_, err = document(tighten(text))
+	if tight := d.tighten(text); err == nil && tight != text {
+		_, err = d.document(tight)
 	}
 	if err != nil {
 		return nil, explain(err, text)
@@ -50,7 +50,7 @@ func (d Dialect) decode(text []byte) (_ string, err error) {
 	case utf16:
 		text, err = unicode.UTF16(unicode.BigEndian, unicode.ExpectBOM).NewDecoder().Bytes(text)
 	case d == Configurate:
-		text = bytes.ReplaceAll(bytes.ToValidUTF8(text, []byte("\uFFFD")), []byte("\t"), []byte(" "))
+		text = bytes.ToValidUTF8(text, []byte("\uFFFD"))
 	case !utf8.Valid(text):
 		return "", errors.New("it is not in UTF-8, so Paper cannot read it")
 	}
@@ -66,7 +66,10 @@ func marks(text string) (n int) {
 	return n
 }
 
-func document(text string) (*yaml.Node, error) {
+func (d Dialect) document(text string) (*yaml.Node, error) {
+	if d == Configurate {
+		text = strings.ReplaceAll(text, "\t", " ")
+	}
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	var document yaml.Node
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
@@ -110,11 +113,17 @@ var (
 // SnakeYAML does: a tab before a token, or an escaped /, ' or tab. It puts an @ in
 // those places, which is harmless within a scalar or a comment, and can neither
 // begin a token nor be escaped. The colon keeps it from continuing a scalar.
-func tighten(text string) string {
-	if text = escapes.Replace(text); strings.Contains(text, "\t") {
-		text = innerTab.ReplaceAllLiteralString(leadingTab.ReplaceAllString(text, "$1@: "), " @ ")
+//
+// Configurate refuses a tab only in the indent of a line that would continue a
+// plain scalar. A comment before that line has the same effect.
+func (d Dialect) tighten(text string) string {
+	switch text = escapes.Replace(text); {
+	case !strings.Contains(text, "\t"):
+		return text
+	case d == Configurate:
+		return leadingTab.ReplaceAllString(text, "$1#\n$0")
 	}
-	return text
+	return innerTab.ReplaceAllLiteralString(leadingTab.ReplaceAllString(text, "$1@: "), " @ ")
 }
 
 var (
