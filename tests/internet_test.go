@@ -13,6 +13,7 @@ import (
 	"github.com/miekg/dns"
 
 	"gar/internal/lab"
+	"gar/tests/mockcatalog"
 )
 
 // Mock hosts. Each is an address of the lab's own LAN namespace, which has no
@@ -24,6 +25,7 @@ const (
 	stranger4, stranger6   = "203.0.113.20", "2001:db8:1::20"
 	database4, database6   = "10.99.0.5", "fd99::5"
 	makers4                = "203.0.113.30"
+	catalogs4              = "203.0.113.40"
 )
 
 var zone = map[string][]string{
@@ -34,6 +36,11 @@ var zone = map[string][]string{
 	fillHost + ".":       {makers4},
 	paperHost + ".":      {makers4},
 	mojangHost + ".":     {makers4},
+
+	mockcatalog.ModrinthAPI + ".": {catalogs4},
+	mockcatalog.ModrinthCDN + ".": {catalogs4},
+	mockcatalog.HangarAPI + ".":   {catalogs4},
+	mockcatalog.HangarCDN + ".":   {catalogs4},
 }
 
 // An internet is the mock hosts and their DNS.
@@ -71,7 +78,7 @@ func (n *internet) ServeDNS(w dns.ResponseWriter, query *dns.Msg) {
 func (b *box) mockInternet() *internet {
 	b.t.Helper()
 	n := new(internet)
-	for _, host := range []string{libraries4, libraries6, stranger4, stranger6, database4, database6, makers4} {
+	for _, host := range []string{libraries4, libraries6, stranger4, stranger6, database4, database6, makers4, catalogs4} {
 		b.lan("ip address add " + host + " dev lo")
 	}
 	must(b.t, b.OnLAN(func() error {

@@ -140,23 +140,29 @@ func (b *box) mockMakers(jars ...paperclip) (_ *makers, trust func()) {
 			`{"server:default":{"name":"paper-%s-7.jar","checksums":{"sha256":%q},"size":%d,"url":"https://%s"}}}]`, p.version, sum(p.jar), len(p.jar), p.jarAt())
 	}
 	m.files[fillProject] = fmt.Appendf(nil, `{"project":{"id":"paper","name":"Paper"},"versions":{%s}}`, strings.Join(families, ","))
+	return m, b.serveHTTPS(m, makers4, fillHost, paperHost, mojangHost)
+}
 
+// serveHTTPS answers for some hosts at an address of the mock internet. The download
+// job does not trust its certificate until trust is called.
+func (b *box) serveHTTPS(handler http.Handler, address string, hosts ...string) (trust func()) {
+	b.t.Helper()
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	must(b.t, err)
-	template := &x509.Certificate{DNSNames: []string{fillHost, paperHost, mojangHost}, NotAfter: time.Now().Add(time.Hour)}
+	template := &x509.Certificate{DNSNames: hosts, NotAfter: time.Now().Add(time.Hour)}
 	certificate, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
 	must(b.t, err)
 	server := &httptest.Server{
-		Config: &http.Server{Handler: m},
+		Config: &http.Server{Handler: handler},
 		TLS:    &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: key}}},
 	}
 	must(b.t, b.OnLAN(func() (err error) {
-		server.Listener, err = net.Listen("tcp", at(makers4, 443))
+		server.Listener, err = net.Listen("tcp", at(address, 443))
 		return err
 	}))
 	server.StartTLS()
 	b.t.Cleanup(server.Close)
-	return m, func() {
+	return func() {
 		b.sh(fmt.Sprintf(`echo '%s' >/etc/mock.pem; mkdir -p /run/systemd/system/gar-download@.service.d
 			printf '[Service]\nEnvironment=SSL_CERT_FILE=/etc/mock.pem\n' >/run/systemd/system/gar-download@.service.d/lab.conf
 			systemctl daemon-reload`, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})))

@@ -61,7 +61,8 @@ func (d Deployment) Plan(action Action, id ID, target *Artifact) (Change, error)
 	case target != nil && target.Plugin() != id:
 		return Change{}, refuse("%s is %s, not a version of %s", target.ID(), target, id)
 	case target != nil && !target.Trusted:
-		return Change{}, fault.New(fault.ApprovalRequired, "the owner has not trusted the source of %s", target)
+		return Change{}, fault.New(fault.ApprovalRequired, "the owner has not trusted the source of %s", target).
+			WithHint("the owner runs: garctl artifact trust %s", target.ID())
 	case action == Install && installed:
 		return Change{}, refuse("%s is already installed", current).WithHint("update it instead")
 	case action == Install:

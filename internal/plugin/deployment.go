@@ -32,6 +32,9 @@ func (a Artifact) Path() string { return appliance.PluginsDir + "/" + a.File() }
 
 func (a Artifact) String() string { return a.Descriptor.Name + " " + a.Descriptor.Version }
 
+// AnswersTo reports whether Paper finds a when asked for a plugin by name.
+func (a Artifact) AnswersTo(name string) bool { return a.Descriptor.answersTo(name) }
+
 // A Server is the pinned server jar.
 type Server struct {
 	SHA256           string `json:"sha256"`
@@ -60,6 +63,16 @@ func (d Deployment) Find(id ID) (Artifact, bool) {
 	return d.Plugins[i], true
 }
 
+// Holds reports whether this very jar is installed.
+func (d Deployment) Holds(a Artifact) bool {
+	return slices.ContainsFunc(d.Plugins, func(p Artifact) bool { return p.SHA256 == a.SHA256 })
+}
+
+// Brings reports whether changes put this very jar in place.
+func Brings(changes []Change, a Artifact) bool {
+	return slices.ContainsFunc(changes, func(c Change) bool { return c.To != nil && c.To.SHA256 == a.SHA256 })
+}
+
 // Dependents returns the names of the installed plugins that use a.
 func (d Deployment) Dependents(a Artifact) []string {
 	var names []string
@@ -70,6 +83,11 @@ func (d Deployment) Dependents(a Artifact) []string {
 		}
 	}
 	return names
+}
+
+// Lacks returns the names of the plugins that a cannot load without, and that d does not have.
+func (d Deployment) Lacks(a Artifact) []string {
+	return slices.DeleteFunc(slices.Clone(a.Descriptor.Depend), func(name string) bool { return len(d.providers(name)) > 0 })
 }
 
 // With returns the generation that follows from making changes to d.

@@ -3,15 +3,11 @@ package download
 import (
 	"cmp"
 	"context"
-	"io"
 	"maps"
-	"net/http"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/go-json-experiment/json"
 
 	"gar/internal/appliance"
 	"gar/internal/fault"
@@ -21,8 +17,7 @@ import (
 )
 
 const (
-	project   = "https://fill.papermc.io/v3/projects/paper"
-	maxAnswer = 16 << 20
+	project = "https://fill.papermc.io/v3/projects/paper"
 	// maxTried is how many versions are searched for a stable build, and maxListed how many are suggested.
 	maxTried, maxListed = 5, 12
 )
@@ -92,7 +87,7 @@ func (c Client) versions(ctx context.Context) ([]string, error) {
 		return !versionName.MatchString(v) || plugin.CompareVersions(v, migration.Oldest) < 0
 	})
 	if len(versions) == 0 {
-		return nil, unavailable("PaperMC lists no version of Paper")
+		return nil, fault.New(fault.PreconditionUnavailable, "PaperMC lists no version of Paper")
 	}
 	slices.SortFunc(versions, func(a, b string) int { return plugin.CompareVersions(b, a) })
 	return versions, nil
@@ -125,14 +120,4 @@ func (c Client) builds(ctx context.Context, version string) (builds []plugin.Bui
 	}
 	slices.SortFunc(builds, func(a, b plugin.Build) int { return cmp.Compare(b.Number, a.Number) })
 	return builds, nil
-}
-
-func (c Client) ask(ctx context.Context, address string, answer any) error {
-	return c.get(ctx, address, func(resp *http.Response) error {
-		body, err := io.ReadAll(io.LimitReader(resp.Body, maxAnswer))
-		if err == nil && json.Unmarshal(body, answer) != nil {
-			return unavailable("PaperMC's answer is not a list of versions or builds, in JSON of %d MiB at most", maxAnswer>>20)
-		}
-		return err
-	})
 }

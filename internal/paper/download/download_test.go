@@ -16,6 +16,7 @@ import (
 
 	"gar/internal/fault"
 	"gar/internal/plugin"
+	"gar/internal/web"
 )
 
 const content = "the bytes of a jar"
@@ -41,7 +42,7 @@ func (s *service) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 func (s *service) client() Client {
-	return Client{Release: "1.2.3", Contact: "owner@example.org", Progress: func(string, int64, int64) {}, transport: s}
+	return Client{&web.Client{Site: Site, Release: "1.2.3", Contact: "owner@example.org", Progress: func(string, int64, int64) {}, Transport: s}}
 }
 
 // reply takes headers as names and values in turn.

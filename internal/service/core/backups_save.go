@@ -81,7 +81,7 @@ func (c *core) manifest(p point.Point) (backup.Manifest, error) {
 	err := c.store.View(func(tx *store.Tx) error {
 		state := tx.State()
 		m.Network, m.Reopen, m.Muted = state.Network, state.Gate.Reopen, state.Muted
-		artifacts = slices.Collect(tx.Artifacts().Newest(""))
+		artifacts = slices.DeleteFunc(slices.Collect(tx.Artifacts().Newest("")), func(a plugin.Artifact) bool { return !a.Trusted })
 		return nil
 	})
 	for file, content := range c.carried(&m) {

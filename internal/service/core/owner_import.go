@@ -136,7 +136,7 @@ func (c *core) forget(ctx context.Context, sums []string) error {
 	if err != nil || len(sums) == 0 {
 		return err
 	}
-	return tell(ctx, job(appliance.ImportSocket), api.JobForget, sums)
+	return tell(ctx, c.catalog.job(appliance.ImportSocket), api.JobForget, sums)
 }
 
 // exportServer packs a snapshot. While an operation waits for the owner there

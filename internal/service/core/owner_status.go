@@ -34,6 +34,7 @@ func (c *core) status(ctx context.Context, _ rpc.None) (api.Status, error) {
 		if op, found := tx.Operations().Get(state.Released); found {
 			warn(lateWarning(op, state))
 		}
+		warn(awaitingTrust(tx))
 		if installed(state) != nil && live.UUID != "" {
 			warn(fault.New(fault.ExternalIntervention, "the data volume holds a server that the journal does not know").WithHint(adoptHint))
 		} else {

@@ -3,6 +3,7 @@ package job
 import (
 	"context"
 	"errors"
+	"net/http"
 	"os"
 	"path/filepath"
 
@@ -15,43 +16,60 @@ import (
 	"gar/internal/rpc"
 	"gar/internal/slots"
 	"gar/internal/verdict"
+	"gar/internal/web"
 )
 
-// Download answers one request to find a build of Paper, fetch a file, or clear up.
+// Download answers one request to find a build of Paper, ask a catalogue, fetch a
+// file, or clear up.
 func Download(ctx context.Context) error {
 	system, err := slots.Running()
 	if err != nil {
 		return err
 	}
-	client := func(ctx context.Context, contact string) download.Client {
-		return download.Client{Release: system.Version.String(), Contact: contact, Progress: func(doing string, done, total int64) {
-			rpc.Report(ctx, rpc.Progress{Doing: doing, Done: done, Total: total})
-		}}
+	d := downloader{release: system.Version.String()}
+	paper := func(ctx context.Context, contact string) download.Client {
+		client := d.client(ctx, download.Site)
+		client.Contact = contact
+		return download.Client{Client: client}
 	}
 	mux := rpc.NewMux(appliance.CoreUID)
 	api.DownloadFind.Handle(mux, func(ctx context.Context, s api.Source) (plugin.Build, error) {
-		return client(ctx, s.Contact).Find(ctx, s.Version)
+		return paper(ctx, s.Contact).Find(ctx, s.Version)
 	})
 	api.DownloadFetch.Handle(mux, func(ctx context.Context, req api.Fetch) (string, error) {
-		return fetch(ctx, client(ctx, req.Contact), req)
+		name, err := appliance.Artifact(req.Jar.SHA256)
+		if err != nil {
+			return "", err
+		}
+		return name, paper(ctx, req.Contact).Fetch(ctx, req.Jar, filepath.Join(appliance.DownloadsDir, name), leaving(req.LeaveBytes, req.Jar.File))
 	})
 	api.DownloadClear.Handle(mux, clearDownloads)
+	d.offerCatalogs(mux)
 	return daemon.RunOnce(ctx, mux.ServeOne)
 }
 
-func fetch(ctx context.Context, client download.Client, req api.Fetch) (name string, _ error) {
-	name, err := appliance.Artifact(req.Jar.SHA256)
-	if err != nil {
-		return "", err
-	}
-	return name, client.Fetch(ctx, req.Jar, filepath.Join(appliance.DownloadsDir, name), func(size int64) error {
+type downloader struct {
+	release string
+	// transport is nil for the network.
+	transport http.RoundTripper
+}
+
+func (d downloader) client(ctx context.Context, site web.Site) *web.Client {
+	return &web.Client{Site: site, Release: d.release, Transport: d.transport, Progress: func(doing string, done, total int64) {
+		rpc.Report(ctx, rpc.Progress{Doing: doing, Done: done, Total: total})
+	}}
+}
+
+// leaving returns a check that a download leaves so much of the data volume free.
+func leaving(free uint64, file string) func(size int64) error {
+	return func(size int64) error {
 		room, err := disk.Room(appliance.DownloadsDir)
 		if err != nil {
 			return err
 		}
 		// The inspection makes a copy.
-		return verdict.DataRoom(room, req.LeaveBytes+2*uint64(size), "downloading "+req.Jar.File)
-	})
+		return verdict.DataRoom(room, free+2*uint64(size), "downloading "+file)
+	}
 }
 
 func clearDownloads(context.Context, rpc.None) (rpc.None, error) {

@@ -40,6 +40,7 @@ func Inspect(ctx context.Context) error {
 	api.InspectCanaries.Handle(mux, intake{inbox: appliance.CanaryDir, artifacts: in.artifacts}.canaries)
 	api.InspectKnown.Handle(mux, intake{inbox: in.artifacts, artifacts: in.artifacts}.known)
 	offerFetched(mux)
+	offerCatalog(mux)
 	return daemon.RunOnce(ctx, mux.ServeOne)
 }
 
