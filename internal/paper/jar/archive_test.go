@@ -94,6 +94,9 @@ func TestBombsAreRefusedWithinAMemoryCap(t *testing.T) {
 		"a long alias":     bukkitJar(minimal + "a: &a " + strings.Repeat("x", 500_000) + "\nb: [" + strings.Repeat("*a,", 50_000) + "]"),
 		"depth":            bukkitJar(minimal + "a: " + strings.Repeat("[", 9000) + strings.Repeat("]", 9000)),
 		"endless depth":    bukkitJar(minimal + "a:\n" + strings.Repeat("- ", 50_000)),
+		"comments":         bukkitJar(minimal + strings.Repeat("#\n\n", 300_000) + "depend: x"),
+		"tabs":             paperJar(complete + strings.Repeat("\t\n", 500_000) + "author: {}"),
+		"tabs in text":     bukkitJar(minimal + "depend: " + strings.Repeat("x\t", 500_000)),
 		"breadth":          bukkitJar(minimal + "a: [" + strings.Repeat("x,", 500_000) + "]"),
 		"breadth, in full": bukkitJar(minimal + "# \t\ndepend: {" + strings.Repeat("x,", 59_000) + "}"),
 	} {

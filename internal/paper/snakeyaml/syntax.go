@@ -15,7 +15,8 @@ import (
 )
 
 // maxMarks bounds the characters that can begin a value, and with them the
-// nodes that package yaml builds before any can be counted.
+// nodes that package yaml builds before any can be counted. Tabs count too,
+// since tighten writes much for each.
 const maxMarks = 60_000
 
 // compose returns the top node of the one document in text. Package yaml does
@@ -60,7 +61,7 @@ func (d Dialect) decode(text []byte) (_ string, err error) {
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 func marks(text string) (n int) {
-	for _, mark := range []string{":", ",", "[", "{", "?", "- ", "-\t", "-\n", "-\u0085", "-\u2028", "-\u2029"} {
+	for _, mark := range []string{":", ",", "[", "{", "?", "- ", "\t", "-\n", "-\u0085", "-\u2028", "-\u2029"} {
 		n += strings.Count(text, mark)
 	}
 	return n

@@ -123,7 +123,10 @@ func (c *core) checkBack(ctx context.Context, now plugin.Deployment, from point.
 	case plan.Server != nil:
 		preflight, err = now.CheckServer(*plan.Server)
 	default:
-		preflight, err = now.Check(plan.Changes)
+		var loading plugin.Loading
+		if loading, err = ask(ctx, c.reader, api.ReadLoading); err == nil {
+			preflight, err = now.CheckUnder(loading, plan.Changes)
+		}
 	}
 	if err != nil {
 		return preflight, err
