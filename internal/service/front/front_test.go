@@ -36,7 +36,6 @@ const (
 type rig struct {
 	url     string
 	stdio   string // its socket
-	scope   session.Scope
 	calls   atomic.Int32
 	revoked atomic.Bool
 	// held is locked to keep calls from being answered.
@@ -51,7 +50,7 @@ func (r *rig) check(ctx context.Context, _ rpc.None) (session.Scope, error) {
 	if rpc.Bearer(ctx) != want || r.revoked.Load() {
 		return session.Scope{}, fault.New(fault.Unauthenticated, "unknown bearer")
 	}
-	return r.scope, nil
+	return session.Scope{}, nil
 }
 
 func (r *rig) call(ctx context.Context, call api.ToolCall) (jsontext.Value, error) {

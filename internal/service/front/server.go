@@ -57,7 +57,7 @@ func (s *servers) of(scope session.Scope) *mcp.Server {
 
 func (s *servers) build(scope session.Scope) *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "gar", Title: "GAR", Version: version}, &mcp.ServerOptions{
-		Instructions: tool.Instructions,
+		Instructions: tool.Instructions(scope),
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
 	})
