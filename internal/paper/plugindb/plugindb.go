@@ -1,6 +1,7 @@
 // Package plugindb finds the databases outside the server's folder that a
 // plugin's settings select, which a rollback does not cover, and the ports on
-// which they have it listen.
+// which they have it listen. It also finds the secrets in those settings, so
+// that they can be kept out of what agents read.
 //
 // Plugins share no schema, so this reads their settings as a person would: by
 // the names of keys and of database products. When in doubt it reports a

@@ -2,14 +2,19 @@ package plugindb
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"iter"
 	"maps"
 	"net/netip"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/magiconair/properties"
+
+	"gar/internal/plugin"
 )
 
 const (
@@ -47,36 +52,63 @@ type Private struct {
 	Hosts []string
 }
 
-// FindPrivate reads the settings of the server in root and of its plugins,
-// within bounds. What cannot be read is passed over.
-func FindPrivate(root *os.Root) (p Private) {
-	for _, file := range serverSettings {
-		text, _ := readStart(root, file, maxFileBytes) // most are absent
-		p.read(file, text)
-	}
-	folders, _ := foldersOf(root)
-	budget, searched := maxPrivateBytes, 0
-	for _, id := range slices.Sorted(maps.Keys(folders)) {
-		if strings.HasSuffix(string(id), ".jar") {
-			continue
-		}
-		if searched++; searched > maxPrivatePlugins || budget <= 0 {
-			break
-		}
-		for file, text := range settingsFiles(root, first(folders[id], maxSpellings)) {
-			budget -= len(text)
-			p.read(file, text)
-		}
-	}
-	return p
+// A PrivateFinder parses again only the files that have changed since its last
+// search. The zero value is ready, and safe for concurrent use.
+type PrivateFinder struct {
+	mu     sync.Mutex
+	parsed map[content]Private
 }
 
-func (p *Private) read(file string, text []byte) {
+type content struct {
+	file string
+	sum  [sha256.Size]byte
+}
+
+// Find reads the settings of the server in root and of its plugins, within
+// bounds. What cannot be read is passed over.
+func (f *PrivateFinder) Find(root *os.Root) (all Private) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	earlier := f.parsed
+	f.parsed = map[content]Private{}
+	for file, text := range allSettings(root) {
+		key := content{file, sha256.Sum256(text)}
+		p, known := earlier[key]
+		if !known {
+			p = privateIn(file, text)
+		}
+		f.parsed[key] = p
+		all.Secrets, all.Hosts = append(all.Secrets, p.Secrets...), append(all.Hosts, p.Hosts...)
+	}
+	return all
+}
+
+// allSettings yields the name and text of the server's settings, then of its plugins'.
+func allSettings(root *os.Root) iter.Seq2[string, []byte] {
+	return func(yield func(string, []byte) bool) {
+		for _, file := range serverSettings {
+			if text, err := readStart(root, file, maxFileBytes); err == nil && !yield(file, text) {
+				return
+			}
+		}
+		folders, _ := foldersOf(root) // without them, there is nothing more to read
+		maps.DeleteFunc(folders, func(id plugin.ID, _ []string) bool { return strings.HasSuffix(string(id), ".jar") })
+		budget := maxPrivateBytes
+		for _, id := range first(slices.Sorted(maps.Keys(folders)), maxPrivatePlugins) {
+			for file, text := range settingsFiles(root, first(folders[id], maxSpellings)) {
+				if budget -= len(text); budget < 0 || !yield(file, text) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func privateIn(file string, text []byte) (found Private) {
 	lower := bytes.ToLower(text)
 	if !slices.ContainsFunc(privateWords, func(word string) bool { return bytes.Contains(lower, []byte(word)) }) {
-		return
+		return found
 	}
-	var found Private
 	found.collect(parse(file, text))
 	if strings.HasSuffix(file, ".properties") {
 		// Only this format's own reader undoes its escapes and keeps a # in a value.
@@ -88,8 +120,7 @@ func (p *Private) read(file string, text []byte) {
 			}
 		}
 	}
-	p.Secrets = append(p.Secrets, first(found.Secrets, maxPrivateValues)...)
-	p.Hosts = append(p.Hosts, first(found.Hosts, maxPrivateValues)...)
+	return Private{first(found.Secrets, maxPrivateValues), first(found.Hosts, maxPrivateValues)}
 }
 
 func (p *Private) collect(s *section) {

@@ -41,6 +41,7 @@ var messageRules = []rule{
 	newRule(finding.OutOfMemory, `Exception: java\.lang\.OutOfMemoryError|# There is insufficient memory`),
 	newRule(finding.Other, `(?P<detail>Could not load|Error initializing)(?: plugin)? '(?P<jar>[^']+\.jar)'`),
 	newRule(finding.Other, `(?P<detail>Failed to run bootstrapper) for (?P<jar>.+\.jar)`),
+	newRule(finding.Other, `(?P<detail>Could not set (?:generator|biome provider)) for default world '.*': Plugin 'PLUGIN`),
 	newRule(finding.Other, `Nag author\(s\): .* of 'PLUGIN v.*' about (?P<detail>.*)`),
 }
 
@@ -96,7 +97,8 @@ func (s *Scanner) diagnose(e *entry) (kind finding.Kind, plugin, subject string)
 
 	plugin = cmp.Or(said.plugin, caused.plugin, s.plugins.inJar(said.jar), s.plugins.named(e.logger))
 	if plugin == "" && caused.kind != finding.OutOfMemory { // Who asked for the last byte says nothing.
-		plugin = cmp.Or(s.plugins.inPath(e.message), s.plugins.inTrace(e.chain), s.plugins.inPackage(e.logger))
+		plugin = cmp.Or(s.plugins.inPath(e.message), s.plugins.inTrace(e.chain), s.plugins.inPackage(e.logger),
+			s.plugins.inCauses(e.chain), s.plugins.inFirstWord(e.message))
 	}
 	// A line's prefix is the last resort, but spells a name better than a jar does.
 	if (plugin == "" || strings.EqualFold(plugin, e.logger) && s.plugins.named(plugin) == "") &&

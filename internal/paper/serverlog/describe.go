@@ -1,6 +1,7 @@
 package serverlog
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"regexp"
@@ -82,7 +83,7 @@ func (s *Scanner) describe(e *entry, a assessment) finding.Finding {
 	}
 	cause := s.redactor.redact(root.String())
 	if root.place != "" {
-		cause += " (" + root.place + ")"
+		cause = cmp.Or(cause, "invalid YAML") + " (" + root.place + ")"
 	}
 
 	f := finding.Finding{Signature: a.signature, Kind: a.kind, Plugin: a.plugin, Message: message, Cause: cause, FirstSeen: e.time}
@@ -128,7 +129,9 @@ func (s *Scanner) present(f finding.Finding) finding.Finding {
 		f.Plugin = "" // The prefix of the line was not a plugin's after all.
 	}
 	f = rewrite(f, s.redactor.withoutKnown)
-	f.Plugin = inert.Clip(s.redactor.withoutSecrets(f.Plugin), maxPluginName)
+	if s.plugins.named(f.Plugin) == "" { // A verdict needs a real plugin's name, whatever its settings hold.
+		f.Plugin = inert.Clip(s.redactor.withoutSecrets(f.Plugin), maxPluginName)
+	}
 	f.Message, f.Cause = inert.Clip(f.Message, maxMessage), inert.Clip(f.Cause, maxMessage)
 	for i, text := range f.Trace {
 		f.Trace[i] = inert.Clip(text, maxTraceLine)

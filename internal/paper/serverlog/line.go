@@ -57,9 +57,9 @@ func (l *line) parse(text []byte) bool {
 
 	l.message = message
 	if len(message) > 0 && message[0] == '[' {
-		if end := bytes.IndexByte(message, ']'); 1 < end && end < maxLogger && hasPrefix(message[end:], "] ") {
+		if end := bytes.IndexByte(message, ']'); 1 < end && end < maxLogger && (end+1 == len(message) || message[end+1] == ' ') {
 			// Paper marks what a plugin prints to standard error.
-			l.logger, l.message = message[1:end], bytes.TrimPrefix(message[end+len("] "):], []byte("[STDERR] "))
+			l.logger, l.message = message[1:end], bytes.TrimPrefix(message[min(end+len("] "), len(message)):], []byte("[STDERR] "))
 		}
 	}
 	return true
@@ -87,7 +87,7 @@ func isTime(t []byte) bool {
 // serverLoggers are the prefixes that Paper and its libraries give to lines of their own.
 var serverLoggers = []string{
 	"", "bootstrap", "STDERR", "STDOUT", "Minecraft", "Configurations", "PaperConfigurations", "ReobfServer",
-	"ChunkHolderManager", "ChunkTaskScheduler", "NewChunkHolder", "TickThread",
+	"ChunkHolderManager", "ChunkTaskScheduler", "NewChunkHolder", "TickThread", "TerminalConsole",
 	"MoonriseCommon", "MoonriseRegionFileIO", "RegionFileIOThread",
 	"DirectoryProviderSource", "FileProviderSource", "LoadOrderTree", "ModernPluginLoadingStrategy",
 	"PluginInitializerManager", "PluginRemapper", "ServerPluginProviderStorage", "EntrypointUtil",

@@ -43,6 +43,7 @@ func (p *plugins) learn(l *line) (heading bool) {
 		if hasPrefix(version, "v") && (announcement != "Loading " || bytes.Equal(name, l.logger)) && isPluginName(string(name)) {
 			p.alias(string(name), string(name))
 			p.alias(string(l.logger), string(name))
+			p.alias(strings.ReplaceAll(string(name), ".", ""), string(name)) // as in its jar's name
 		}
 		break
 	}
@@ -130,6 +131,29 @@ func (p plugins) inPath(message string) string {
 	default:
 		return p.named(match[1])
 	}
+}
+
+// inFirstWord returns the announced plugin that begins a message with its own
+// name, as some do that write past their logger, or "".
+func (p plugins) inFirstWord(message string) string {
+	word, _, _ := strings.Cut(message, " ")
+	if len(word) > len("&e") && word[0] == '&' { // A colour that was not translated.
+		word = word[len("&e"):]
+	}
+	if name := p.named(word); name == word {
+		return name
+	}
+	return ""
+}
+
+// inCauses returns the plugin whose jar or folder an exception names, or "".
+func (p plugins) inCauses(chain []exception) string {
+	for _, x := range chain {
+		if name := p.inPath(x.message); name != "" {
+			return name
+		}
+	}
+	return ""
 }
 
 // inTrace returns the plugin whose code is nearest to the root cause, or "".

@@ -135,15 +135,15 @@ func (r *record) mayBeFault() bool {
 
 // hash is equal for records that differ only in their time and their numbers,
 // and so have one signature. There is none for a long record.
-func (r *record) hash(seed maphash.Seed) (sum uint64, ok bool) {
-	key := append(r.key, byte(r.level))
-	key = append(append(key, r.logger...), '\n')
+func (r *record) hash() (sum uint64, ok bool) {
+	ofBody := len(r.key)
+	r.key = append(append(r.key, byte(r.level)), r.logger...)
 	if hasPrefix(r.thread, chatThread) {
-		key = append(key, '\n')
+		r.key = append(r.key, '\n')
 	}
-	key = appendWithoutNumbers(key, r.message)
-	r.key = key[:len(r.key)] // to keep the room
-	return maphash.Bytes(seed, key), r.long == nil
+	r.key = appendWithoutNumbers(append(r.key, '\n'), r.message)
+	sum, r.key = maphash.Bytes(seed, r.key), r.key[:ofBody]
+	return sum, r.long == nil
 }
 
 // parse returns r as an entry, and leaves r as it is.

@@ -72,6 +72,7 @@ func TestDiagnosticTextIsKept(t *testing.T) {
 		"Could not pass event PlayerJoinEvent to Homes v1.0",
 		`Cannot invoke "java.util.List.size()" because "<local4>" is null`,
 		"Homes::load failed at 12:30:45 on /data/plugins/Homes/config.yml line 3",
+		"Could not load 'plugins/homes-spigot-4.16.1.2(1).jar', version 4.16.1.2",
 		"Plugin attempted to register task while disabled",
 		"java.net.UnknownHostException: api.mojang.com",
 		"Cannot find net.md_5.bungee.api.chat.BaseComponent: missing",
@@ -107,6 +108,14 @@ func TestPlayerCannotHideAPluginByTakingItsName(t *testing.T) {
 	}
 }
 
+func TestSecretCannotHideThePluginAtFault(t *testing.T) {
+	s := scan(enableFailure...)
+	s.Hide("Home")
+	if got := s.Findings()[0].Plugin; got != "Homes" {
+		t.Errorf("plugin = %q", got)
+	}
+}
+
 func TestTypedInputDoesNotReturnInAnException(t *testing.T) {
 	const echo = `java.lang.NumberFormatException: For input string: "hunter2"`
 	for _, log := range [][]string{
@@ -134,8 +143,12 @@ func TestKnownSecretsAreHiddenWhereverTheTextIsCut(t *testing.T) {
 }
 
 func TestWhatPlayersJustTypedIsHiddenInAnyError(t *testing.T) {
-	for _, said := range []string{"Zed issued server command: /login quince-jam 4", "<Zed> quince-jam"} {
-		log := []string{infoHeader + said, errorHeader + "[Auth] Could not check quince-jam.", "java.lang.RuntimeException: bad (quince-jam)"}
+	for _, said := range []string{
+		infoHeader + "Zed issued server command: /login quince-jam 4",
+		infoHeader + "<Zed> quince-jam",
+		"[12:00:00] [Async Chat Thread - #1/INFO]: [Admin] Zed » quince-jam",
+	} {
+		log := []string{said, errorHeader + "[Auth] Could not check quince-jam.", "java.lang.RuntimeException: bad (quince-jam)"}
 		for i := range 2 * maxTyped {
 			log = append(log, fmt.Sprint(infoHeader, "<Alex> message ", i))
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
 )
 
@@ -36,9 +37,13 @@ func (s *Scanner) ReadSaved(r io.Reader) error {
 		}
 		buffered = bufio.NewReaderSize(unzipped, readSize)
 	}
+	start, _ := buffered.Peek(maxLine)
 	r = buffered
-	if first, _ := buffered.Peek(1); len(first) > 0 && first[0] >= 0xef { // It may be a byte order mark.
+	if hasPrefix(start, "\xef", "\xfe", "\xff") { // Only a byte order mark is worth the copying.
 		r = transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+	}
+	if bytes.Contains(start, []byte("\r")) && !bytes.Contains(start, []byte("\n")) {
+		r = transform.NewReader(r, runes.Map(returnToFeed))
 	}
 
 	s.copied = new(copied)
@@ -49,6 +54,13 @@ func (s *Scanner) ReadSaved(r io.Reader) error {
 		return ErrNotALog
 	}
 	return err
+}
+
+func returnToFeed(r rune) rune {
+	if r == '\r' {
+		return '\n'
+	}
+	return r
 }
 
 // foreignHeader matches the headers of older servers, of other logging settings

@@ -46,6 +46,8 @@ func TestLogReadsTheSameHoweverItWasSaved(t *testing.T) {
 	}
 	for name, saved := range map[string]string{
 		"CRLF":             each("%[2]s\r\n"),
+		"CR":               each("%[2]s\r"),
+		"trailing spaces":  each("%[2]s  \n"),
 		"no final newline": strings.TrimSuffix(log, "\n"),
 		"BOM":              "\ufeff" + log,
 		"UTF-16LE":         utf16(unicode.LittleEndian),

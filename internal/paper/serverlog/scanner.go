@@ -79,7 +79,7 @@ func (s *Scanner) tidy(text []byte, coloured bool) []byte {
 		s.tidied = appendWithoutEscapes(s.tidied[:0], text)
 		text = s.tidied
 	}
-	for len(text) > 0 && text[len(text)-1] == '\r' {
+	for len(text) > 0 && (text[len(text)-1] == '\r' || text[len(text)-1] == ' ') {
 		text = text[:len(text)-1]
 	}
 	return text
@@ -137,6 +137,9 @@ func (s *Scanner) scan(text []byte) {
 	if len(l.logger) == 0 || string(l.logger) == "Not Secure" {
 		s.learnPlayer(l.message)
 	}
+	if l.level == routine && hasPrefix(l.thread, chatThread) {
+		s.typed.addFormatted(l.message)
+	}
 
 	adjacent := s.attached
 	s.attached, s.listing = false, false
@@ -187,7 +190,7 @@ func (s *Scanner) count(g *groups) {
 	if !s.record.mayBeFault() {
 		return
 	}
-	key, hashed := s.record.hash(seed)
+	key, hashed := s.record.hash()
 	i, known := g.byKey[key]
 	if !hashed || !known {
 		i = s.place(s.record.parse(), g)

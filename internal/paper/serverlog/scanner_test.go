@@ -147,6 +147,15 @@ func TestEntriesAreClassified(t *testing.T) {
 		"nag":                    {[]string{errorHeader + "Nag author(s): '[A]' of 'Homes v1' about the following: tasks are left"}, []string{"other Homes 1"}},
 		"bad descriptor":         {[]string{errorHeader + "[DirectoryProviderSource] Error loading plugin: Directory 'plugins/Homes-1.2.jar' failed to load!"}, []string{"other Homes 1"}},
 		"platform in jar's name": {[]string{errorHeader + "Could not load 'plugins\\homes-bukkit-1.2.jar' in folder 'plugins'"}, []string{"other homes 1"}},
+		"remapper": {
+			[]string{
+				errorHeader + "[PluginRemapper] Encountered exception remapping plugins", "java.lang.RuntimeException: Failed to remap plugin jar 'plugins/Homes-2.jar'",
+				"Caused by: java.lang.IllegalArgumentException: Unsupported class file major version 69", "\tat org.objectweb.asm.ClassReader.<init>(ClassReader.java:1) ~[asm-9.7.jar:9.7]",
+			},
+			[]string{"unsupported_class_version Homes 1"},
+		},
+		"generator":       {[]string{errorHeader + "Could not set generator for default world 'w': Plugin 'Hills v1' is not enabled yet"}, []string{"other Hills 1"}},
+		"past its logger": {[]string{infoHeader + "[Homes] Enabling Homes v1", errorHeader + "&eHomes has no folder"}, []string{"other Homes 1"}},
 		"listed plugin": {
 			[]string{
 				infoHeader + "[PluginInitializerManager] Bukkit plugins (2):", " - Homes (1.0 (beta)), HomesMap (2)",

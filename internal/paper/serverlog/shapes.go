@@ -12,10 +12,29 @@ type shape struct {
 	likely      func(lower string) bool
 	pattern     *regexp.Regexp
 	replacement string
+	// unless, if set, spares the matches that it matches in turn.
+	unless *regexp.Regexp
+}
+
+func (s shape) except(pattern string) shape {
+	s.unless = regexp.MustCompile(pattern)
+	return s
+}
+
+func (s shape) replace(text string) string {
+	var out []byte
+	kept := 0
+	for _, match := range s.pattern.FindAllStringSubmatchIndex(text, -1) {
+		if s.unless == nil || !s.unless.MatchString(text[match[0]:match[1]]) {
+			out = s.pattern.ExpandString(append(out, text[kept:match[0]]...), s.replacement, text, match)
+			kept = match[1]
+		}
+	}
+	return string(out) + text[kept:]
 }
 
 func newShape(likely func(string) bool, replacement, pattern string) shape {
-	return shape{likely, regexp.MustCompile(shapeTerms.Replace(pattern)), replacement}
+	return shape{likely: likely, pattern: regexp.MustCompile(shapeTerms.Replace(pattern)), replacement: replacement}
 }
 
 var shapeTerms = strings.NewReplacer(
@@ -84,7 +103,8 @@ var shapes = []shape{
 	newShape(hasRun(32, hexDigits, '-', 0), "[uuid]", `HEX{8}(?:-HEX{4}){3}-HEX{12}|\bHEX{32}\b`),
 	newShape(has("'@'"), "'"+hiddenSecret+"'@'"+hiddenAddress+"'", `'[^']*'@'[^']*'`),
 	newShape(has("@"), "[email]", `[\w.+-]+@[a-zA-Z][\w-]*(?:\.[\w-]+)*\.[a-zA-Z]{2,}\b`),
-	newShape(hasRun(7, digits, '.', 3), "${1}"+hiddenAddress, `(^|[^0-9v.]|\D\.)(?:[\w.-]+/)?\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?`),
+	newShape(hasRun(7, digits, '.', 3), "${1}"+hiddenAddress, `([Vv]ersion |^|[^0-9v.]|\D\.)(?:[\w.-]+/)?\d{1,3}(?:\.\d{1,3}){3}(?::\d+|[\w()+-]*\.jar)?`).
+		except(`^[Vv]ersion [\d.]+$|\.jar$`),
 	newShape(hasRun(3, hexDigits, ':', 2), hiddenAddress, `(?:HEX{1,4}(?::HEX{1,4}){7}|\b(?:HEX{1,4}:)+:(?:HEX{1,4}(?::HEX{1,4})*\b|\B)|\B::HEX{1,4}(?::HEX{1,4})*\b)(?:%\w+)?(?::\d+)?`),
 
 	// Machines that are the owner's own. The name of a public service stays,
@@ -112,7 +132,7 @@ func withoutShapes(text string) string {
 		if !s.likely(lower) {
 			continue
 		}
-		if replaced := s.pattern.ReplaceAllString(text, s.replacement); replaced != text {
+		if replaced := s.replace(text); replaced != text {
 			text, lower = replaced, strings.ToLower(replaced)
 		}
 	}

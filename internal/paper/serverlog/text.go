@@ -83,8 +83,9 @@ func isWord(text, punctuation string) bool {
 func replaceRuns(text, punctuation string, replace func(run string) string) string {
 	var out strings.Builder
 	kept := 0
-	for start, end := 0, 0; start < len(text); start = end + 1 {
-		for end = start; end < len(text) && (isAlphanumeric(text[end]) || strings.IndexByte(punctuation, text[end]) >= 0); {
+	for end := 0; end < len(text); end++ {
+		start := end
+		for end < len(text) && (isAlphanumeric(text[end]) || strings.IndexByte(punctuation, text[end]) >= 0) {
 			end++
 		}
 		if run := text[start:end]; run != "" {

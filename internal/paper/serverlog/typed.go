@@ -6,9 +6,9 @@ import (
 )
 
 const (
-	// maxTyped is how many of players' last lines are remembered. It exceeds
-	// maxInterruption, so a record is described before its cause is forgotten.
-	maxTyped = 2 * maxInterruption
+	// maxTyped is how many of players' last lines are remembered. A line adds
+	// at most two, so a record is described before its cause is forgotten.
+	maxTyped = 3 * maxInterruption
 	// minTyped is the length below which an echo cannot be told from chance.
 	minTyped = 4
 )
@@ -27,6 +27,16 @@ func (t *typed) add(text []byte, command bool) {
 	slot := &t.lines[t.next]
 	slot.text, slot.command = append(slot.text[:0], text...), command
 	t.next = (t.next + 1) % maxTyped
+}
+
+// addFormatted adds the chat in a line to which a plugin gave a form of its
+// own, like "[Admin] Alex » hello".
+func (t *typed) addFormatted(line []byte) {
+	if _, rest, found := bytes.Cut(line, []byte("» ")); found {
+		t.add(rest, false)
+	} else if _, rest, found := bytes.Cut(line, []byte(": ")); found {
+		t.add(rest, false)
+	}
 }
 
 // without returns text without a recent chat message or any argument of a

@@ -12,6 +12,7 @@ import (
 	"gar/internal/finding"
 	"gar/internal/hostile"
 	"gar/internal/observe"
+	"gar/internal/paper/plugindb"
 	"gar/internal/paper/serverlog"
 )
 
@@ -27,7 +28,9 @@ const (
 // A log follows logs/latest.log for one run of the server at a time, reading
 // each byte once.
 type log struct {
-	dir string
+	dir      string
+	private  plugindb.PrivateFinder
+	previous previousRun
 
 	mu      sync.Mutex
 	run     observe.Process
@@ -39,8 +42,6 @@ type log struct {
 	found    bool // whether the run has had a log
 	skipped  bool
 	findings int // how many there were when the settings were last read
-
-	previous previousRun
 }
 
 // follow keeps up with the log between calls, so that a call has little to
@@ -63,13 +64,13 @@ func (l *log) observe(_ context.Context, run observe.Process) (observe.Log, erro
 		l.switchTo(nil)
 		l.run, l.scanner, l.found, l.skipped = run, new(serverlog.Scanner), false, false
 		l.rotated, l.findings = newestBefore(archives(l.dir), run.Started), 0
-		hidePrivate(l.scanner, l.dir)
+		l.hidePrivate(l.scanner)
 	}
 	l.catchUp()
 	findings := l.scanner.Findings()
 	if len(findings) > l.findings {
 		// Plugins write their settings, and owners edit them, while the server runs.
-		hidePrivate(l.scanner, l.dir)
+		l.hidePrivate(l.scanner)
 		findings = l.scanner.Findings()
 		l.findings = len(findings)
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"gar/internal/hostile"
-	"gar/internal/paper/plugindb"
 	"gar/internal/paper/serverlog"
 )
 
@@ -22,14 +21,14 @@ var playerLists = []string{"usercache.json", "whitelist.json", "ops.json", "bann
 var usualVersion = regexp.MustCompile(`^(?:[A-Za-z-]{1,16} )?\d+\.\d+(?:\.\d+)?$`)
 
 // hidePrivate tells s of all that the server's folder shows to be private.
-func hidePrivate(s *serverlog.Scanner, dir string) {
-	hidePlayers(s, dir)
-	root, err := os.OpenRoot(dir)
+func (l *log) hidePrivate(s *serverlog.Scanner) {
+	hidePlayers(s, l.dir)
+	root, err := os.OpenRoot(l.dir)
 	if err != nil {
 		return // There is no log either.
 	}
 	defer root.Close()
-	private := plugindb.FindPrivate(root)
+	private := l.private.Find(root)
 	s.Hide(private.Secrets...)
 	s.HideHosts(private.Hosts...)
 }
