@@ -85,6 +85,12 @@ func (s *Scanner) tidy(text []byte, coloured bool) []byte {
 	return text
 }
 
+// NextRun readies s for the log of another run. It keeps only who has played and
+// what they last typed, since plugins store both and can repeat them later.
+func (s *Scanner) NextRun() {
+	*s = Scanner{redactor: redactor{players: s.redactor.players}, typed: s.typed}
+}
+
 // Hide adds values that must appear in no finding, also in none already made.
 func (s *Scanner) Hide(secrets ...string) { s.redactor.hide(secrets, hiddenSecret) }
 

@@ -1,6 +1,7 @@
 package reader
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"os"
@@ -61,8 +62,11 @@ func (l *log) observe(_ context.Context, run observe.Process) (observe.Log, erro
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.scanner == nil || run.RunID != l.run.RunID {
+		l.drain()
 		l.switchTo(nil)
-		l.run, l.scanner, l.found, l.skipped = run, new(serverlog.Scanner), false, false
+		l.scanner = cmp.Or(l.scanner, new(serverlog.Scanner))
+		l.scanner.NextRun()
+		l.run, l.found, l.skipped = run, false, false
 		l.rotated, l.findings = newestBefore(archives(l.dir), run.Started), 0
 		l.hidePrivate(l.scanner)
 	}

@@ -108,6 +108,17 @@ func TestFindingsHideWhatTheFolderShowsToBePrivate(t *testing.T) {
 	}
 }
 
+func TestPlayerOfAnEarlierRunStaysHidden(t *testing.T) {
+	l := &log{dir: t.TempDir()}
+	latest := l.dir + "/logs/latest.log"
+	add(t, latest, failure("early"))
+	expectLog(t, l, observe.Process{RunID: "first"}, true, "early×1")
+	add(t, latest, "[12:00:00] [Server thread/INFO]: Heron joined the game\n")
+	rotate(t, l.dir, "2026-01-01-1")
+	add(t, latest, failure("no home for Heron"))
+	expectLog(t, l, observe.Process{RunID: "second"}, true, "no home for [player]×1")
+}
+
 func TestPingAndDatabaseFileNameNoPlayer(t *testing.T) {
 	dir := t.TempDir()
 	add(t, dir+"/usercache.json", `[{"name":"Heron"}]`)
