@@ -122,7 +122,7 @@ type Staged struct {
 	NextStep string     `json:"next_step"`
 	// The rest is zero while it is downloading.
 	Artifact *Artifact `json:"artifact,omitzero"`
-	Source   string    `json:"source,omitzero" jsonschema:"where the jar came from, as the owner is shown it"`
+	Source   string    `json:"source,omitzero" jsonschema:"the service, project and version that have this jar"`
 	Missing  []string  `json:"missing_dependencies" jsonschema:"plugins that the jar cannot load without, and that are not installed"`
 	// Requires is where to look for those.
 	Requires []Dependency `json:"required_dependencies" jsonschema:"as the catalogue says; look here for the project_id of a missing one, or else try its name as a slug"`

@@ -133,7 +133,7 @@ func (c *core) describeStaged(got staged) (result tool.Staged, _ error) {
 		}
 		s := sourcesIn(tx)
 		result = tool.Staged{
-			State: tool.Ready, Artifact: new(tool.ArtifactOf(a)), Source: a.Source,
+			State: tool.Ready, Artifact: new(tool.ArtifactOf(a)), Source: catalog.OriginOf(got.offer.Project, got.offer.Version, catalog.File{}).String(),
 			Missing: s.Lacks(a), Requires: s.dependencies(got.offer.Version),
 			NextStep: fmt.Sprintf("propose_plugin_change with plugin_id %s and target_artifact_id %s", a.Plugin(), a.ID()),
 		}

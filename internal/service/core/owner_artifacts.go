@@ -32,7 +32,11 @@ func (c *core) trust(ctx context.Context, inboxFile, source string) (plugin.Arti
 	artifact.Source, artifact.Trusted = source, true
 	return artifact, c.commit(func(tx *change) error {
 		tx.Artifacts().Put(artifact.ID(), artifact)
-		tx.Staged().Delete(artifact.ID())
+		if _, staged := tx.Staged().Get(artifact.ID()); staged {
+			// The owner vouches for the jar, not for the project that an agent chose.
+			tx.Staged().Delete(artifact.ID())
+			tx.Matches().Delete(artifact.SHA256)
+		}
 		tx.recordOwner("artifact.add", artifact.SHA256)
 		return nil
 	})

@@ -34,9 +34,7 @@ func (d downloader) catalogue(ctx context.Context, s catalog.Service) catalogue 
 }
 
 func (d downloader) offerCatalogs(mux rpc.Mux) {
-	answer(d, mux, api.DownloadMatch, func(ctx context.Context, c catalogue, _ string, jars []catalog.Digests) ([]catalog.Match, error) {
-		return c.Match(ctx, jars)
-	})
+	answer(d, mux, api.DownloadMatch, matches)
 	answer(d, mux, api.DownloadListings, listings)
 	answer(d, mux, api.DownloadOffer, findOffer)
 	api.DownloadPlugin.Handle(mux, d.fetchPlugin)
@@ -51,6 +49,15 @@ func answer[In, Out any](d downloader, mux rpc.Mux, method rpc.Method[api.Questi
 		found, err := ask(ctx, c, q.Minecraft, q.About)
 		return api.Answer[Out]{Found: found, Failure: fault.From(err), QuietMS: c.Quiet().Milliseconds()}, nil
 	})
+}
+
+// matches takes any failure for an outage, since no project is to blame for it.
+func matches(ctx context.Context, c catalogue, _ string, jars []catalog.Digests) ([]catalog.Match, error) {
+	found, err := c.Match(ctx, jars)
+	if err != nil && !catalog.Outage(err) {
+		err = fault.New(fault.PreconditionUnavailable, "%v", err)
+	}
+	return found, err
 }
 
 // listings goes on past a project that is gone or garbled.

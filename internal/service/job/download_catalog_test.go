@@ -230,6 +230,9 @@ func TestServiceThatFailsIsLeftAlone(t *testing.T) {
 				if !fault.Is(err, c.code) || len(s.Requests()) != c.requests || s.Quiet() < c.quiet {
 					t.Errorf("got %#v after %d requests, and keeps quiet for %v", err, len(s.Requests()), s.Quiet())
 				}
+				if found, err := matches(t.Context(), s, "", []catalog.Digests{digestsOf(nil)}); len(found) > 0 || !catalog.Outage(err) {
+					t.Errorf("a match gave %v, %#v", found, err)
+				}
 			})
 		})
 	}
