@@ -174,6 +174,9 @@ func (c catalogUntrustCmd) Run(ctx context.Context, o *owner) error {
 		return err
 	}
 	words := "No longer trusted. What was staged from there, and is not installed, waits for you."
+	if len(ids) == 0 {
+		words = "No project was trusted."
+	}
 	if len(rejected) > 0 {
 		words += " Rejected with it: " + strings.Join(rejected, ", ") + "."
 	}
