@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -94,7 +95,7 @@ func (b *box) nothingLeftBut(before string) {
 }
 
 func TestRehearsalJudgesAChangeWhilePlayersPlayOn(t *testing.T) {
-	b := boot(t, setup{}).rehearser()
+	b := boot(t, setup{tune: func(s *settings.Settings) { s.Timeouts.Stop.Duration = 6 * time.Second }}).rehearser()
 	p, pid, clean := b.join(lab.ApplianceIPv4), b.pid(), b.leftovers()
 	// An unapproved greeter waits in both places from which Paper would take it.
 	must(t, b.PushFixture(b.ctx, "greeter-2.0.0"))
@@ -131,6 +132,16 @@ func TestRehearsalJudgesAChangeWhilePlayersPlayOn(t *testing.T) {
 	equal(t, "the server's pid", b.pid(), pid)
 	equal(t, "the owner's files", b.sh(owners), before)
 	b.nothingLeftBut(clean)
+
+	b.run("the owner rehearses from a card", func(t *testing.T, b *box) {
+		out, _ := b.ctl("try\nreject\n", "review", "--id", good.ID)
+		contains(t, out, "rehearsal-3: "+string(rehearsal.Comparing), "rehearsal-2: PASS", "is REJECTED")
+	})
+
+	b.run("a plugin that does not stop is in doubt", func(t *testing.T, b *box) {
+		must(t, b.AddFixtures(b.ctx, "greeter-1.4.0"))
+		b.prints(1, "plugin update greeter@1.4.0 --rehearse --yes", "INCONCLUSIVE", "did not stop when it was asked", "nothing was changed")
+	})
 
 	b.run("a plugin that needs the network is not checked", func(t *testing.T, b *box) {
 		b.mockInternet()
@@ -179,7 +190,7 @@ func TestSessionsShareOneSlotAndNothingLeaks(t *testing.T) {
 	b.awaitMigration(three)
 
 	b.sh("systemctl kill --signal=KILL gar-core")
-	contains(t, third.rehearsalEnds(three, rehearsal.Aborted).Failure.Message, "restarted during the rehearsal")
+	contains(t, third.rehearsalEnds(three, rehearsal.Aborted).Failure.Message, "was interrupted")
 	b.nothingLeftBut(clean)
 
 	hungry := second.rehearse(slow)
@@ -199,5 +210,11 @@ func TestSessionsShareOneSlotAndNothingLeaks(t *testing.T) {
 	b.awaitMigration(patient)
 	b.sh("touch " + clonedGreeter + "finish")
 	equal(t, "the verdict", second.rehearsalEnds(patient, rehearsal.Finished).Result.Verdict, rehearsal.Pass)
+	b.nothingLeftBut(clean)
+
+	cut := third.rehearse(third.propose("greeter", "1.5.0"))
+	b.awaitMigration(cut)
+	must(t, b.Reboot(b.ctx))
+	b.prints(3, "intent rehearsal show --follow "+cut.ID, "ABORTED", "was interrupted")
 	b.nothingLeftBut(clean)
 }

@@ -19,6 +19,8 @@ type Start struct {
 	// Unready says why it did not get or stay so, and Exited that it went down.
 	Unready string
 	Exited  bool
+	// Stuck reports that it did not stop when it was asked.
+	Stuck bool
 }
 
 // Seen is all that a verdict rests on.
@@ -32,8 +34,6 @@ type Seen struct {
 	Live verdict.Baseline
 
 	Before, After Start
-	// Stuck reports that the changed clone did not stop when it was asked.
-	Stuck bool
 }
 
 // Judge holds the changed clone to the unchanged one, as a real change is held to
@@ -48,9 +48,9 @@ func Judge(s Seen) Report {
 	}
 	if s.After.Unready != "" {
 		r.NotChecked, r.Problems = []string{"the plugins and their jars"}, []string{s.After.Unready}
-		r.Verdict = s.judgeUnready(&r, fresh)
+		r.Verdict = s.judgeUnready(&r)
 	} else {
-		r.Verdict = s.judgeReady(&r, base, fresh)
+		r.Verdict = s.judgeReady(&r, base)
 	}
 	if r.Verdict == Fail && slices.ContainsFunc(fresh, func(f finding.Finding) bool { return f.Kind == finding.OutOfMemory }) {
 		r.Verdict, r.Problems = Inconclusive, append(r.Problems, "the clone ran out of heap, of which it may have less than the server")
@@ -58,14 +58,14 @@ func Judge(s Seen) Report {
 	return r
 }
 
-func (s Seen) judgeUnready(r *Report, fresh []finding.Finding) Verdict {
+func (s Seen) judgeUnready(r *Report) Verdict {
 	if s.Before.Unready != "" {
 		r.Problems = append(r.Problems, "the unchanged clone did not become ready either")
 		return Inconclusive
 	}
 	// Some plugins shut the server down, or hold it up, until they have their database.
 	for _, id := range plugin.Incoming(s.Changes) {
-		if reason := s.wantsNetwork(id, fresh); reason != "" {
+		if reason := s.wantsNetwork(id); reason != "" {
 			r.Unchecked = append(r.Unchecked, Unchecked{id, reason})
 		}
 	}
@@ -78,25 +78,28 @@ func (s Seen) judgeUnready(r *Report, fresh []finding.Finding) Verdict {
 	return Inconclusive
 }
 
-func (s Seen) judgeReady(r *Report, base verdict.Baseline, fresh []finding.Finding) Verdict {
+func (s Seen) judgeReady(r *Report, base verdict.Baseline) Verdict {
 	if s.Before.Unready != "" {
 		// A change may mend a server that does not start, and is then held to its last good run.
 		base.Enabled = s.Live.Enabled
 	}
-	r.Unchecked = s.unchecked(base, fresh)
-	touched := slices.ContainsFunc(r.Unchecked, func(u Unchecked) bool { return s.brings(u.Plugin) || slices.Contains(base.Enabled, u.Plugin) })
+	r.Unchecked = s.unchecked(base)
+	touched := slices.ContainsFunc(r.Unchecked, func(u Unchecked) bool {
+		return s.brings(u.Plugin) || slices.Contains(base.Enabled, u.Plugin) && !s.enables(u.Plugin)
+	})
 
 	base.Enabled = slices.DeleteFunc(slices.Clone(base.Enabled), func(id plugin.ID) bool { return has(r.Unchecked, id) })
 	changes := slices.DeleteFunc(slices.Clone(s.Changes), func(c plugin.Change) bool { return has(r.Unchecked, c.Plugin) })
 	report := verdict.Verify(s.After.Run, base, changes)
-	r.Problems, r.Checked, r.NotChecked = report.Problems, report.Checked, append(report.NotChecked, "whatever needs a network")
-	if s.Stuck {
+	r.Problems, r.Checked, r.NotChecked = report.Problems, report.Checked, slices.Concat(report.NotChecked, []string{"whatever needs a network"})
+	stuck := s.After.Stuck && !s.Before.Stuck
+	if stuck {
 		r.Problems = append(r.Problems, "with the change, the clone did not stop when it was asked")
 	}
 	switch {
 	case report.Status == verdict.Fail:
 		return Fail
-	case report.Status != verdict.Pass, s.Stuck:
+	case report.Status != verdict.Pass, stuck:
 		return Inconclusive
 	case touched:
 		return NotChecked
@@ -107,6 +110,10 @@ func (s Seen) judgeReady(r *Report, base verdict.Baseline, fresh []finding.Findi
 }
 
 func (s Seen) brings(id plugin.ID) bool { return slices.Contains(plugin.Incoming(s.Changes), id) }
+
+func (s Seen) enables(id plugin.ID) bool {
+	return slices.ContainsFunc(s.After.Plugins, func(p verdict.Plugin) bool { return p.ID == id && p.Enabled })
+}
 
 func has(unchecked []Unchecked, id plugin.ID) bool {
 	return slices.ContainsFunc(unchecked, func(u Unchecked) bool { return u.Plugin == id })

@@ -64,7 +64,10 @@ func TestVerdicts(t *testing.T) {
 		"the change is broken":         {func(s *Seen) { s.After.fails("homes", bug) }, "FAIL []"},
 		"it breaks another":            {func(s *Seen) { s.After.fails("shop", noMethod) }, "FAIL []"},
 		"it logs a new error":          {func(s *Seen) { s.After.logs("homes", bug) }, "INCONCLUSIVE []"},
-		"it does not stop":             {func(s *Seen) { s.Stuck = true }, "INCONCLUSIVE []"},
+		"it does not stop":             {func(s *Seen) { s.After.Stuck = true }, "INCONCLUSIVE []"},
+		"nor did it before":            {func(s *Seen) { s.Before.Stuck, s.After.Stuck = true, true }, "PASS []"},
+		"its library wants a network":  {func(s *Seen) { s.After.fails("homes"); s.After.logs("", noHost) }, "NOT_CHECKED [homes]"},
+		"another runs, but wants one":  {func(s *Seen) { s.Before.logs("shop", noHost); s.After.logs("shop", noHost) }, "PARTIAL [shop]"},
 		"it takes the server down":     {func(s *Seen) { s.After.exits() }, "FAIL []"},
 		"it hangs":                     {func(s *Seen) { s.After.exits(); s.After.Exited = false }, "INCONCLUSIVE []"},
 		"no clone starts":              {func(s *Seen) { s.Before.exits(); s.After.exits() }, "INCONCLUSIVE []"},
@@ -81,8 +84,15 @@ func TestVerdicts(t *testing.T) {
 		"its old version fails on a clone too": {
 			func(s *Seen) { s.Before.fails("homes"); s.After.fails("homes", bug) }, "NOT_CHECKED [homes]",
 		},
-		"its update check fails as before": {
-			func(s *Seen) { s.Before.logs("homes", noHost); s.After.logs("homes", noHost) }, "PASS []",
+		"it wants one in both versions": {
+			func(s *Seen) { s.Before.logs("homes", noHost); s.After.logs("homes", noHost) }, "NOT_CHECKED [homes]",
+		},
+		"its update check fails on the server too": {
+			func(s *Seen) {
+				s.Before.logs("homes", noHost)
+				s.After.logs("homes", noHost)
+				s.Live = s.Before.Baseline()
+			}, "PASS []",
 		},
 		"that does not excuse a bug": {
 			func(s *Seen) { s.Before.logs("homes", noHost); s.After.fails("homes", noHost, bug) }, "FAIL []",
@@ -141,8 +151,8 @@ func TestWhatDidNotRunNeverPasses(t *testing.T) {
 			}
 		}
 		if s.Before.Unready == "" && s.After.Unready == "" && r.Verdict.Good() {
-			if real := verdict.Verify(s.After.Run, s.Before.Baseline(), s.Changes); real.Status != verdict.Pass {
-				t.Fatalf("%s, where a real change would be %+v", r.Verdict, real)
+			if actual := verdict.Verify(s.After.Run, s.Before.Baseline(), s.Changes); actual.Status != verdict.Pass {
+				t.Fatalf("%s, where a real change would be %+v", r.Verdict, actual)
 			}
 		}
 		if bad := r.Verdict == Fail || r.Verdict == Inconclusive; bad && len(r.Problems) == 0 || r.Verdict == NotChecked && len(r.Unchecked) == 0 {

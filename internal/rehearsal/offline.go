@@ -12,6 +12,8 @@ import (
 	"gar/internal/verdict"
 )
 
+const triedNetwork = "it tried to use the network, which a clone lacks"
+
 var (
 	// offline is what Java, Paper and the usual database drivers say where there is only a loopback.
 	offline = regexp.MustCompile(`(?i)\b(UnknownHost|UnresolvedAddress|NoRouteToHost|Connect|SocketTimeout|HttpConnectTimeout|Communications|` +
@@ -30,37 +32,53 @@ func isOffline(f finding.Finding) bool { return offline.MatchString(textOf(f)) }
 
 // isDefinite reports whether f would be the same with a network.
 func isDefinite(f finding.Finding) bool {
-	switch f.Kind {
-	case finding.UnsupportedAPIVersion, finding.UnsupportedClassVersion, finding.DuplicatePlugin:
-		return true
-	}
-	return unlinked.MatchString(f.Cause)
+	kinds := []finding.Kind{finding.UnsupportedAPIVersion, finding.UnsupportedClassVersion, finding.DuplicatePlugin}
+	return slices.Contains(kinds, f.Kind) || unlinked.MatchString(f.Cause)
 }
 
 func blames(findings []finding.Finding, id plugin.ID, is func(finding.Finding) bool) bool {
 	return slices.ContainsFunc(findings, func(f finding.Finding) bool { return plugin.IDOf(f.Plugin) == id && is(f) })
 }
 
-// wantsNetwork returns why the network may be all that a plugin lacks, or "".
+// news returns the errors that the unchanged clone did not have, muted or not.
+func (s Seen) news() []finding.Finding { return s.Before.Baseline().NewIn(s.After.Log.Findings) }
+
+// wantsNetwork returns why the network may be all that keeps a plugin from running, or "".
 // An error that the unchanged clone had too, an update check's say, explains nothing new.
-func (s Seen) wantsNetwork(id plugin.ID, fresh []finding.Finding) string {
-	if blames(fresh, id, isDefinite) {
+func (s Seen) wantsNetwork(id plugin.ID) string {
+	news := s.news()
+	switch {
+	case blames(news, id, isDefinite):
 		return ""
+	case blames(news, id, isOffline):
+		return triedNetwork
+	case s.brings(id) && blames(news, "", isOffline): // a library logs under its own name
+		return "something new tried to use the network, which a clone lacks"
 	}
+	return s.outside(id)
+}
+
+// missesNetwork returns why a plugin that runs on the clone does not work there as
+// it would on the server, or "". An error that the server has too makes no difference.
+func (s Seen) missesNetwork(id plugin.ID) string {
+	if blames(s.Live.Knowing(s.After.Muted).NewIn(s.After.Log.Findings), id, isOffline) {
+		return "it enabled, but " + triedNetwork
+	}
+	return s.outside(id)
+}
+
+func (s Seen) outside(id plugin.ID) string {
 	for _, db := range s.Outside {
 		if plugin.ID(db.Plugin) == id {
 			return fmt.Sprintf("it keeps data in an outside database (%s), which a clone cannot reach", db.Kind)
 		}
 	}
-	if blames(fresh, id, isOffline) {
-		return "it tried to use the network, which a clone lacks"
-	}
 	return ""
 }
 
 // unchecked returns the plugins that a ready clone has no verdict on.
-func (s Seen) unchecked(base verdict.Baseline, fresh []finding.Finding) (list []Unchecked) {
-	enabled := s.After.Baseline().Enabled
+func (s Seen) unchecked(base verdict.Baseline) (list []Unchecked) {
+	news := s.news()
 	// Each pass may excuse what depends on those of the one before.
 	for found := -1; found != len(list); {
 		found = len(list)
@@ -68,17 +86,14 @@ func (s Seen) unchecked(base verdict.Baseline, fresh []finding.Finding) (list []
 			id := a.Plugin()
 			var reason string
 			switch wasEnabled, isLive := slices.Contains(base.Enabled, id), slices.Contains(s.Live.Enabled, id); {
-			case has(list, id):
-			case slices.Contains(enabled, id):
-				if s.brings(id) {
-					reason = s.wantsNetwork(id, fresh)
-				}
+			case has(list, id), s.brings(id) && blames(news, id, isDefinite):
+			case s.enables(id):
+				reason = s.missesNetwork(id)
 			case !s.brings(id) && !wasEnabled && !isLive: // it runs nowhere
-			case s.brings(id) && blames(fresh, id, isDefinite):
 			case isLive && !wasEnabled:
 				reason = "it runs on the server but not on the unchanged clone, which has no network"
 			default:
-				reason = cmp.Or(s.wantsNetwork(id, fresh), s.wantsPlugin(a, list, enabled))
+				reason = cmp.Or(s.wantsNetwork(id), s.wantsPlugin(a, list))
 			}
 			if reason != "" {
 				list = append(list, Unchecked{id, reason})
@@ -89,13 +104,15 @@ func (s Seen) unchecked(base verdict.Baseline, fresh []finding.Finding) (list []
 }
 
 // wantsPlugin returns why a cannot run if it needs one of the unchecked that does not, or "".
-func (s Seen) wantsPlugin(a plugin.Artifact, unchecked []Unchecked, enabled []plugin.ID) string {
+func (s Seen) wantsPlugin(a plugin.Artifact, unchecked []Unchecked) string {
+	var others plugin.Deployment
 	for _, other := range s.Installed {
-		names := append([]string{other.Descriptor.Name}, other.Descriptor.Provides...)
-		needed := slices.ContainsFunc(a.Descriptor.Depend, func(name string) bool { return slices.Contains(names, name) })
-		if needed && has(unchecked, other.Plugin()) && !slices.Contains(enabled, other.Plugin()) {
-			return fmt.Sprintf("it needs %s, which does not run on a clone", other.Descriptor.Name)
+		if s.enables(other.Plugin()) || !has(unchecked, other.Plugin()) {
+			others.Plugins = append(others.Plugins, other)
 		}
+	}
+	if lacks := others.Lacks(a); len(lacks) > len(plugin.Deployment{Plugins: s.Installed}.Lacks(a)) {
+		return fmt.Sprintf("it needs %s, which cannot run on a clone", strings.Join(lacks, ", "))
 	}
 	return ""
 }

@@ -2,14 +2,15 @@ package rehearsal
 
 import (
 	"cmp"
+	"iter"
 	"slices"
+	"time"
 
 	"gar/internal/fault"
 	"gar/internal/session"
 )
 
-// Limits on asking for runs. None of them binds the owner, and the owner's runs
-// count against no session's.
+// Limits on asking for runs. None of them binds the owner.
 const (
 	// MaxActive bounds the runs that wait or run, and MaxActivePerSession those of one session.
 	MaxActive           = 16
@@ -25,6 +26,22 @@ type Queue []Run
 
 // Usage is how many runs a principal has asked for.
 type Usage struct{ LastHour, OfIntent int }
+
+// UsageBefore counts those of the earlier runs that are held against r.
+func UsageBefore(r Run, earlier iter.Seq[Run]) (used Usage) {
+	for other := range earlier {
+		if other.Principal != r.Principal {
+			continue
+		}
+		if r.AskedAt.Sub(other.AskedAt).Abs() <= time.Hour {
+			used.LastHour++
+		}
+		if other.IntentID == r.IntentID {
+			used.OfIntent++
+		}
+	}
+	return used
+}
 
 // Admit returns the round in which a new run of the principal's takes its turn,
 // or why it can have none.

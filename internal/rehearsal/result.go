@@ -19,7 +19,7 @@ type Verdict string
 const (
 	// Pass means that the change verified, and every plugin was checked.
 	Pass Verdict = "PASS"
-	// Partial is Pass, but for plugins that the change leaves alone and that cannot run on a clone.
+	// Partial is Pass, but for plugins that the change leaves alone and that need a network.
 	Partial Verdict = "PARTIAL"
 	// NotChecked means that a plugin which the change touches needs a network.
 	NotChecked   Verdict = "NOT_CHECKED"
@@ -38,7 +38,7 @@ type Result struct {
 
 // A Report is all of a Result that an agent may see.
 type Report struct {
-	Verdict    Verdict     `json:"verdict" jsonschema:"PASS: it verified. PARTIAL: it verified, but some other plugins cannot run on a clone. NOT_CHECKED: the change needs a network, so nothing is known of it. INCONCLUSIVE: there is doubt. FAIL: it would be rolled back."`
+	Verdict    Verdict     `json:"verdict" jsonschema:"PASS: it verified. PARTIAL: it verified, but some other plugins need a network and were not checked. NOT_CHECKED: the change needs a network, so nothing is known of it. INCONCLUSIVE: there is doubt. FAIL: it would be rolled back."`
 	Problems   []string    `json:"problems" jsonschema:"why the verdict is FAIL or INCONCLUSIVE"`
 	Unchecked  []Unchecked `json:"plugins_not_checked" jsonschema:"plugins that neither passed nor failed"`
 	Checked    []string    `json:"checked"`

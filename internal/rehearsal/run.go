@@ -83,6 +83,22 @@ func (r Run) Outcome() string {
 	return string(r.Status)
 }
 
+// ForCard takes an intent's runs, newest first, and returns those of its digest.
+// Only the latest result is whole, and the others are cut to their verdicts.
+func ForCard(runs []Run, digest string) (shown []Run) {
+	whole := true
+	for _, r := range runs {
+		if r.Digest != digest {
+			continue
+		}
+		if r.Result != nil && !whole {
+			r.Result = &Result{Report: Report{Verdict: r.Result.Verdict}}
+		}
+		shown, whole = append(shown, r), whole && r.Result == nil
+	}
+	return shown
+}
+
 // Logs are the last lines that a run's clone logged. They are not redacted, and
 // so are for the owner alone.
 type Logs struct {

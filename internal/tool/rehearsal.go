@@ -65,7 +65,7 @@ type Rehearsal struct {
 	IntentID  string           `json:"intent_id"`
 	Digest    string           `json:"intent_digest"`
 	Status    rehearsal.Status `json:"status" jsonschema:"QUEUED, RUNNING, or ended: FINISHED with a result, ABORTED or CANCELLED with a failure"`
-	Position  int              `json:"queue_position,omitzero" jsonschema:"while QUEUED: 1 if it gets the next free slot"`
+	Position  int              `json:"queue_position,omitzero" jsonschema:"while QUEUED: 1 if it gets the next free slot; all wait while the real server is being changed or qualified"`
 	Phase     rehearsal.Phase  `json:"phase,omitzero" jsonschema:"while RUNNING: what it is doing"`
 	AskedAt   time.Time        `json:"asked_at"`
 	StartedAt time.Time        `json:"started_at,omitzero" jsonschema:"when the server was cloned"`

@@ -32,9 +32,8 @@ type clone struct {
 
 // cloneAt returns the clone of a site, whether or not one has been made there.
 func (c *core) cloneAt(site appliance.Site, java jvm.Launch) *clone {
-	k := &clone{live: c, core: &core{settings: c.settings, bootID: c.bootID, shipped: c.shipped, stateDir: c.stateDir}}
+	k := &clone{live: c, core: &core{settings: c.settings, bootID: c.bootID, shipped: c.shipped, stateDir: c.stateDir, cloneJava: java}}
 	k.connect(site)
-	k.rehearsals.java = java
 	return k
 }
 

@@ -19,6 +19,7 @@ import (
 	"gar/internal/fault"
 	"gar/internal/gates"
 	"gar/internal/intent"
+	"gar/internal/jvm"
 	"gar/internal/plugin"
 	"gar/internal/policyfile"
 	"gar/internal/rpc"
@@ -41,6 +42,8 @@ type core struct {
 	// Only the core of the owner's server has these.
 	keeper, resolver, inspector, auditor, probe rpc.Client
 	policyFile                                  policyfile.File
+	// Only the core of a clone has this.
+	cloneJava jvm.Launch
 
 	// restart ends this gar-core, and systemd starts the next. stopping is
 	// closed once it is ending, for whatever reason.

@@ -40,7 +40,7 @@ func (c *core) cards(tx *store.Tx) func(intent.Intent) api.Card {
 		return api.Card{
 			ID: i.Frozen.ID, Intent: i.At(time.Now(), c.target(state)), Author: author.Name,
 			DowntimeMS: downtime, CountdownMS: c.settings.Countdown.Milliseconds(),
-			Rehearsals: slices.DeleteFunc(tx.RehearsalsOf(i.Frozen.ID), func(r rehearsal.Run) bool { return r.Digest != i.Digest }),
+			Rehearsals: rehearsal.ForCard(tx.RehearsalsOf(i.Frozen.ID), i.Digest),
 		}
 	}
 }

@@ -80,7 +80,7 @@ func (c *core) start(ctx context.Context, by, runID string, d plugin.Deployment)
 // launch returns how the site's JVM is tuned.
 func (c *core) launch(ctx context.Context) (jvm.Launch, error) {
 	if !c.site.Gated() {
-		return c.rehearsals.java, nil
+		return c.cloneJava, nil
 	}
 	return c.fitJava(ctx, c.settings.Java)
 }

@@ -25,8 +25,8 @@ import (
 // killedCode is the exit code of a process that got SIGKILL.
 const killedCode = 137
 
-// farewellLimit bounds the clearing up after a run, which a shutdown waits for.
-const farewellLimit = 20 * time.Second
+// lastKill bounds the kill of a clone when gar-core ends, which a shutdown waits for.
+const lastKill = 2 * time.Second
 
 var errKilled = fault.New(fault.PreconditionUnavailable, "the clone was killed, as it is before anything else when memory runs out").WithHint(rehearseAgain)
 
@@ -42,16 +42,19 @@ type performance struct {
 // returns once the site is empty or gar-core's life ends.
 func (p *performance) carryOut(life, held context.Context) {
 	result, err := p.withinLimits(held)
+	if life.Err() != nil {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(life), lastKill)
+		defer cancel()
+		_ = p.kill(ctx) // the next gar-core clears up, as it would after a crash
+		return
+	}
 	if held.Err() != nil {
 		err = errGaveWay
 	}
-
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(life), farewellLimit)
-	defer cancel()
 	if err != nil {
-		p.keepLog(ctx)
+		p.keepLog(life)
 	}
-	vacated := p.live.tryVacate(ctx, p.clone)
+	vacated := p.live.tryVacate(life, p.clone)
 	// If this fails, the usher finds a run without a slot and ends it.
 	_ = p.live.commit(func(tx *change) error {
 		p.conclude(tx, result, err)
@@ -135,19 +138,18 @@ func (p *performance) perform(ctx context.Context) (result rehearsal.Result, err
 	}
 
 	seen := rehearsal.Seen{Changes: i.Frozen.Changes, Live: live.Baseline}
-	if seen.Before, err = p.startUnchanged(ctx, live.Deployment); err != nil {
+	if seen.Before, err = p.runUnchanged(ctx, live.Deployment); err != nil {
 		return result, err
 	}
-	op, err := p.change(ctx, i.Frozen, &seen.After)
-	if err != nil {
+	var op *operation.Operation
+	if op, seen.After, err = p.runChanged(ctx, i.Frozen, seen.Before); err != nil {
 		return result, err
 	}
 	seen.Installed, seen.Outside = op.After().Plugins, op.Outside
-	if result.Files, seen.Stuck, err = p.compareFiles(ctx, op); err != nil {
-		return result, err
-	}
 	result.Report = rehearsal.Judge(seen)
-	return result, nil
+	// The operation's restore point is the clone as the unchanged run left it.
+	result.Files, err = api.ReadPluginFiles.Call(ctx, p.reader, api.PluginFiles{Point: op.ID, Plugins: slices.Concat(op.Before.IDs(), op.After().IDs())})
+	return result, err
 }
 
 // enter tells whoever follows the run what it does next.
@@ -161,45 +163,49 @@ func (p *performance) enter(phase rehearsal.Phase) error {
 	})
 }
 
-// startUnchanged leaves the clone ready, having let it settle as a changed one must, or down.
-func (p *performance) startUnchanged(ctx context.Context, d plugin.Deployment) (rehearsal.Start, error) {
+// runUnchanged starts the clone as it is, lets it settle as a changed one must, and stops it.
+func (p *performance) runUnchanged(ctx context.Context, d plugin.Deployment) (start rehearsal.Start, _ error) {
 	if err := p.enter(rehearsal.Unchanged); err != nil {
-		return rehearsal.Start{}, err
+		return start, err
 	}
 	v, err := p.boot(ctx, p.id+"-"+newRunID())
 	var readyAt time.Time
 	if err == nil && v.Ready {
-		readyAt, err = time.Now(), clock.Sleep(ctx, p.settings.Settle.Duration)
+		readyAt = time.Now()
+		err = clock.Sleep(ctx, p.settings.Settle.Duration)
 	}
-	if err != nil {
-		return rehearsal.Start{}, err
+	if err == nil {
+		start, err = p.seeStart(ctx, d, readyAt)
 	}
-	start, err := p.seeStart(ctx, d, readyAt)
-	if p.keepLog(ctx); err == nil && start.Unready != "" {
-		err = p.kill(ctx)
+	if err == nil {
+		start.Stuck, err = p.shutDown(ctx)
 	}
 	return start, err
 }
 
-// change drives the engine as far as its verdict. Nothing on a clone needs a way back.
-func (p *performance) change(ctx context.Context, f intent.Frozen, after *rehearsal.Start) (*operation.Operation, error) {
+// runChanged drives the engine as far as its verdict, and stops the clone. Nothing
+// on a clone needs a way back.
+func (p *performance) runChanged(ctx context.Context, f intent.Frozen, before rehearsal.Start) (_ *operation.Operation, start rehearsal.Start, _ error) {
 	f.ID = "intent-" + p.id
 	d, err := p.begin(f)
-	if err = cmp.Or(err, p.enter(rehearsal.Changing)); err == nil {
-		err = d.commit(d.advance)
-	}
+	err = cmp.Or(err, p.enter(rehearsal.Changing), d.commit(func(tx *change) error {
+		tx.edit(func(s *store.State) { s.Baseline = before.Baseline() })
+		return d.advance(tx)
+	}))
 	for verified := false; err == nil && !verified; {
 		if failure := d.op.Failure; failure != nil {
-			_, killed := p.seeStart(ctx, d.op.Before, time.Time{})
-			return nil, cmp.Or(killed, error(fault.New(failure.Code, "the change could not be made on the clone: %s", failure.Message)))
+			return nil, start, fault.New(failure.Code, "the change could not be made on the clone: %s", failure.Message)
 		}
 		verified = d.op.Current().Kind == operation.Verify
 		err = d.step(ctx)
 	}
 	if err == nil {
-		*after, err = p.seeStart(ctx, d.op.After(), d.readyAt)
+		start, err = p.seeStart(ctx, d.op.After(), d.readyAt)
 	}
-	return d.op, err
+	if err = cmp.Or(err, p.enter(rehearsal.Comparing)); err == nil {
+		start.Stuck, err = p.shutDown(ctx)
+	}
+	return d.op, start, err
 }
 
 // seeStart describes the clone's latest run, which became ready at readyAt unless that is zero.
@@ -210,7 +216,7 @@ func (p *performance) seeStart(ctx context.Context, d plugin.Deployment, readyAt
 		v = p.awaitSteady(ctx)
 	}
 	switch {
-	case !v.Process.OK():
+	case !v.Process.OK(), v.Process.State == observe.Absent:
 		return start, errors.New(v.unready())
 	case v.Process.ExitCode == killedCode:
 		return start, errKilled
@@ -230,24 +236,17 @@ func (p *performance) seeStart(ctx context.Context, d plugin.Deployment, readyAt
 	return start, err
 }
 
-// compareFiles stops the changed clone, so that its files are at rest as those
-// in the operation's restore point are, and has the reader compare the two.
-func (p *performance) compareFiles(ctx context.Context, op *operation.Operation) (files rehearsal.Files, stuck bool, _ error) {
-	if err := p.enter(rehearsal.Comparing); err != nil {
-		return files, false, err
-	}
+// shutDown leaves the clone down and its log noted. It reports whether one that
+// was ready had to be killed.
+func (p *performance) shutDown(ctx context.Context) (stuck bool, _ error) {
 	if p.look(ctx).serving() {
 		process, err := p.stop(ctx)
 		if stuck = process.State == observe.Running; err != nil && !stuck {
-			return files, false, err
+			return false, err
 		}
 	}
 	p.keepLog(ctx)
-	if err := p.kill(ctx); err != nil {
-		return files, stuck, err
-	}
-	files, err := api.ReadPluginFiles.Call(ctx, p.reader, api.PluginFiles{Point: op.ID, Plugins: slices.Concat(op.Before.IDs(), op.After().IDs())})
-	return files, stuck, err
+	return stuck, p.kill(ctx)
 }
 
 // keepLog notes the end of the log of the clone's latest run, which is only for the owner to read.

@@ -25,7 +25,7 @@ const roomPatience = time.Minute
 var (
 	// errGaveWay puts a run back at its place in the queue.
 	errGaveWay     = errors.New("it gave way")
-	errInterrupted = fault.New(fault.PreconditionUnavailable, "gar-core or the appliance restarted during the rehearsal").WithHint(rehearseAgain)
+	errInterrupted = fault.New(fault.PreconditionUnavailable, "the rehearsal was interrupted, as by a restart of gar-core or the appliance").WithHint(rehearseAgain)
 )
 
 const rehearseAgain = "ask for the rehearsal again"
@@ -33,8 +33,6 @@ const rehearseAgain = "ask for the rehearsal again"
 type rehearsalState struct {
 	// busy counts the slots that are not free.
 	busy atomic.Int32
-	// java is how the JVM is tuned, in the core of a clone.
-	java jvm.Launch
 }
 
 // A slot is a site that holds one run at a time. It is free only once all of
@@ -68,6 +66,7 @@ func (c *core) tendRehearsals(ctx context.Context) {
 			u.occupy(ctx, s, "", func(context.Context) { c.vacate(ctx, k) })
 		}
 	}
+	prune := time.Tick(time.Hour)
 	for ctx.Err() == nil {
 		changed := c.changed()
 		c.warnings.set("rehearsals", u.tend(ctx))
@@ -75,6 +74,8 @@ func (c *core) tendRehearsals(ctx context.Context) {
 		case s := <-u.freed:
 			s.runID, s.end = "", nil
 			c.rehearsals.busy.Add(-1)
+		case <-prune:
+			_ = c.commit(c.pruneRehearsals) // the next will do
 		case <-changed:
 		case <-time.After(tick):
 		case <-ctx.Done():
@@ -214,7 +215,10 @@ func (c *core) roomToRehearse(ctx context.Context, running int) (t terms, _ erro
 
 // vacate tries until nothing is left of k, or ctx ends and leaves that to the next gar-core.
 func (c *core) vacate(ctx context.Context, k *clone) {
-	for !c.tryVacate(ctx, k) && clock.Sleep(ctx, tick) == nil {
+	for !c.tryVacate(ctx, k) {
+		if clock.Sleep(ctx, tick) != nil {
+			return
+		}
 	}
 }
 

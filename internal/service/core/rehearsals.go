@@ -20,6 +20,7 @@ import (
 
 func (c *core) offerRehearsals(tools toolbox) {
 	view := func(r api.Rehearsal, err error) (tool.Rehearsal, error) {
+		r.Failure = hideFilesIn(r.Failure)
 		return tool.RehearsalOf(r.Run, r.Position), err
 	}
 	offer(tools, tool.RehearseChange, func(ctx context.Context, s session.Session, in tool.Rehearse) (tool.Rehearsal, error) {
@@ -69,46 +70,34 @@ func findRehearsal(tx *store.Tx, principal, id string) (api.Rehearsal, error) {
 }
 
 // askRehearsal queues a run, or returns the one that already answers the request.
-// It refuses at once if the machine has no room for one and none is running to make any.
+// It refuses at once if the machine has no room for one, and no clone is there to give any back.
 func (c *core) askRehearsal(ctx context.Context, principal string, in tool.Rehearse) (run api.Rehearsal, _ error) {
-	_, noRoom := c.roomToRehearse(ctx, 0)
+	var noRoom error
+	if c.rehearsals.busy.Load() == 0 {
+		_, noRoom = c.roomToRehearse(ctx, 0)
+	}
 	err := c.commit(func(tx *change) (err error) {
 		now := time.Now().UTC()
 		i, found := tx.Intent(in.IntentID)
 		if !found || !sees(principal, i.Frozen.Principal) {
 			return errNoIntent(principal, in.IntentID)
 		}
-		var used rehearsal.Usage
 		for _, r := range tx.RehearsalsOf(in.IntentID) {
 			if sees(principal, r.Principal) && r.Answers(now, in.Again) {
 				run, err = findRehearsal(tx.Tx, principal, r.ID)
 				return err
-			} else if r.Principal == principal {
-				used.OfIntent++
-			}
-		}
-		for r := range tx.Rehearsals() {
-			if now.Sub(r.AskedAt).Abs() > time.Hour {
-				break
-			} else if r.Principal == principal {
-				used.LastHour++
 			}
 		}
 
 		r := rehearsal.Run{Principal: principal, IntentID: in.IntentID, Digest: i.Digest, Status: rehearsal.Queued, AskedAt: now}
-		queue := tx.RehearsalQueue()
-		if len(queue) > len(queue.Waiting()) {
-			noRoom = nil
-		}
-		r.Round, err = queue.Admit(principal, used)
+		r.Round, err = tx.RehearsalQueue().Admit(principal, rehearsal.UsageBefore(r, tx.Rehearsals()))
 		if err := cmp.Or(c.rehearsable(tx.Tx, r), unlocked(tx.Tx), err, noRoom); err != nil {
 			return err
 		}
 		r.ID = tx.NextRehearsalID()
 		tx.putRehearsal(principal, "ask", r)
-		c.pruneRehearsals(tx)
 		run, err = findRehearsal(tx.Tx, principal, r.ID)
-		return err
+		return cmp.Or(err, c.pruneRehearsals(tx))
 	})
 	return run, err
 }
@@ -207,7 +196,7 @@ func (c *change) putRehearsal(by, action string, r rehearsal.Run) {
 	c.record("rehearsal", event)
 }
 
-func (c *core) pruneRehearsals(tx *change) {
+func (c *core) pruneRehearsals(tx *change) error {
 	forget, forgetLogs := rehearsal.Retain(slices.Collect(tx.Rehearsals()), time.Now(), func(id string) bool {
 		i, _ := c.findIntent(tx.Tx, id)
 		return i.Status == intent.AwaitingApproval
@@ -218,6 +207,7 @@ func (c *core) pruneRehearsals(tx *change) {
 	for _, r := range forgetLogs {
 		tx.RehearsalLogs().Delete(r.ID)
 	}
+	return tx.Err()
 }
 
 func (c *core) listRehearsals(context.Context, rpc.None) (list []api.Rehearsal, _ error) {

@@ -15,16 +15,18 @@ var deepPath = regexp.MustCompile(`(\b(?:playerdata|players|stats|advancements|p
 // withoutFileNames returns op as an agent may see it. When a step fails on a
 // file, the kernel's error names that file, which can be a player's name or ID.
 func withoutFileNames(op tool.Operation) tool.Operation {
-	hide := func(text string) string { return deepPath.ReplaceAllString(text, "$1[file]") }
-	hideIn := func(e *fault.Error) *fault.Error {
-		if e == nil {
-			return nil
-		}
-		return &fault.Error{Code: e.Code, Message: hide(e.Message), Hint: hide(e.Hint)}
-	}
-	op.Failure, op.Steps = hideIn(op.Failure), slices.Clone(op.Steps)
+	op.Failure, op.Steps = hideFilesIn(op.Failure), slices.Clone(op.Steps)
 	for i, step := range op.Steps {
-		op.Steps[i].Detail, op.Steps[i].Failure = hide(step.Detail), hideIn(step.Failure)
+		op.Steps[i].Detail, op.Steps[i].Failure = hideFiles(step.Detail), hideFilesIn(step.Failure)
 	}
 	return op
+}
+
+func hideFiles(text string) string { return deepPath.ReplaceAllString(text, "$1[file]") }
+
+func hideFilesIn(e *fault.Error) *fault.Error {
+	if e == nil {
+		return nil
+	}
+	return &fault.Error{Code: e.Code, Message: hideFiles(e.Message), Hint: hideFiles(e.Hint)}
 }

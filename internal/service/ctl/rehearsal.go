@@ -26,7 +26,7 @@ const (
 
 var verdictMeanings = map[rehearsal.Verdict]string{
 	rehearsal.Pass:         "it verified on a clone",
-	rehearsal.Partial:      "it verified on a clone, where some other plugins cannot run",
+	rehearsal.Partial:      "it verified on a clone, but some other plugins need a network",
 	rehearsal.NotChecked:   "it needs a network, so a clone cannot tell",
 	rehearsal.Inconclusive: "the clone leaves doubt",
 	rehearsal.Fail:         "it failed on a clone",
