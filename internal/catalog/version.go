@@ -18,6 +18,8 @@ const (
 	maxDependencies = 16
 	// MaxScanned is how many of a project's versions are searched, from the newest.
 	MaxScanned = 200
+	// maxPages holds those, unless a service gives shorter pages than it should.
+	maxPages = 8
 	// keptStable and keptUnstable are how many versions a listing holds.
 	keptStable, keptUnstable = 5, 2
 )
@@ -109,7 +111,7 @@ type Pager func(offset int) (versions []Version, next int, err error)
 // Scan reads pages until one holds a version that is wanted, or MaxScanned have
 // been read. It returns them all, newest first.
 func (page Pager) Scan(wanted func(Version) bool) (all []Version, _ error) {
-	for offset := 0; offset < MaxScanned; {
+	for offset, pages := 0, 0; offset < MaxScanned && pages < maxPages; pages++ {
 		versions, next, err := page(offset)
 		if err != nil {
 			return nil, err
