@@ -14,7 +14,7 @@ GOLANGCI_LINT := build/host/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 export JAVA_HOME := $(abspath build/host/jdk)
 export PATH := $(abspath build/host/bin):$(PATH):/usr/sbin
 
-.PHONY: help deps deps-go build image demo lock lint test test-unit test-container test-vm test-reboot test-crashes campaign campaign-image mutants timings clean
+.PHONY: help deps deps-go build image demo lock lint test test-unit test-container test-vm test-reboot test-crashes campaign campaign-image mutants fuzz timings clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -117,6 +117,13 @@ test-crashes: campaign-image java ## Run a sample of the crash campaign; SEED=N 
 
 campaign: campaign-image mutants java ## Run the whole crash campaign, which takes hours
 	$(call booted,-tags campaign -timeout 12h -skip TestSample ./tests/campaign $(if $(SEED),-seed $(SEED)))
+
+FUZZTIME := 30s
+
+fuzz: deps-go ## Fuzz each parser for FUZZTIME
+	@git grep -oE '^func Fuzz\w+' -- '*_test.go' | while IFS=': ' read -r file _ target; do \
+		go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 0 "./$${file%/*}"; \
+	done
 
 timings: image java bot ## Time a change, each tool and garctl, in a container
 	go test $(AS_ROOT) -tags container -timeout 30m -run '^$$' -bench . -benchtime 10x ./tests
