@@ -154,8 +154,10 @@ func (w Wish) Validate() error {
 	return nil
 }
 
+// versionID matches only what fits in 64 bits. A service refuses more as a bad
+// request, which would pass for an outage.
 var versionID = map[Service]*regexp.Regexp{
-	Modrinth: regexp.MustCompile(`^[A-Za-z0-9]{1,11}$`),
+	Modrinth: regexp.MustCompile(`^[A-Za-z0-9]{1,10}$`),
 	Hangar:   regexp.MustCompile(`^[0-9]{1,18}$`),
 }
 

@@ -64,7 +64,7 @@ type version struct {
 
 // unstable matches a channel that is so by its name. Makers name their own
 // channels, and need not flag them.
-var unstable = regexp.MustCompile(`(?i)alpha|beta|snapshot|dev|nightly|pre|test|experiment|unstable|\brc\b`)
+var unstable = regexp.MustCompile(`(?i)alpha|beta|snapshot|nightly|experiment|unstable|pre-?(release|view)|\b(dev|test)|\b(pre|rc)\b`)
 
 func (v version) convert() (catalog.Version, bool) {
 	file := v.Downloads.Paper
