@@ -27,6 +27,8 @@ type catalogState struct {
 	// socket is empty outside tests.
 	socket string
 
+	precedence precedence
+
 	lines memo[catalog.Service, *line]
 	// refreshing is held while answers are renewed, so that none is asked for twice.
 	refreshing sync.Mutex

@@ -35,6 +35,12 @@ func (a allowance) lookUp(now time.Time) error {
 	return fault.New(fault.RateLimited, "this session has made its %d look-ups and downloads for the hour", lookUpsAnHour).WithHint("try again in a minute")
 }
 
+// refund undoes download.
+func (a allowance) refund(size int64, now time.Time) {
+	a.lookUps.AllowN(now, -1)
+	a.bytes.AllowN(now, -int(size))
+}
+
 // download costs a look-up too, or a small file that always fails could be asked for without end.
 func (a allowance) download(size int64, now time.Time) error {
 	if err := a.lookUp(now); err != nil || a.bytes.AllowN(now, int(size)) {

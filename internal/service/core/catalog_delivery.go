@@ -61,15 +61,22 @@ func (d delivery) obtain(ctx context.Context) (a plugin.Artifact, err error) {
 	if err != nil {
 		return a, err
 	}
-	err = d.withDownloads(ctx, func(downloads rpc.Client) error {
+	err = d.lendDownloads(ctx, func(downloads rpc.Client) error {
 		if err := d.allowance(d.by.ID).download(d.file.Size, time.Now()); err != nil {
 			return err
 		}
-		if err := d.record("catalog", d.event("download", d.file.SHA256+d.file.SHA512)); err != nil {
+		err := d.commit(func(tx *change) error {
+			tx.record("catalog", d.event("download", d.file.SHA256+d.file.SHA512))
+			return d.unrevoked(tx)
+		})
+		if err != nil {
 			return err
 		}
 		name, err := api.DownloadPlugin.Call(ctx, d.catalog.job(appliance.DownloadSocket), api.FetchPlugin{Service: d.origin.Project.ID.Service(), File: d.file, LeaveBytes: floor})
 		if err != nil {
+			if errors.Is(context.Cause(ctx), errClaimed) {
+				d.allowance(d.by.ID).refund(d.file.Size, time.Now())
+			}
 			return orHint(err, "nothing was stored; try again later")
 		}
 		a, err = d.shelve(context.WithoutCancel(ctx), downloads.Patient(), name)
@@ -116,12 +123,13 @@ func (d delivery) shelve(ctx context.Context, downloads rpc.Client, name string)
 }
 
 // accept judges a jar by its real name, and records it. One that is already an artifact
-// keeps its source and its trust, unless this delivery is the first that is trusted.
+// keeps its source and its trust, unless it is untrusted, and this delivery is trusted or
+// the owner's: a session may have found the same bytes in a stranger's project.
 func (d delivery) accept(seen inspected, stored bool) error {
 	a, now := seen.artifact, time.Now().UTC()
 	return d.commit(func(tx *change) error {
-		if s, found := tx.Sessions().Get(d.by.ID); found && s.Revoked {
-			return s.Live(now) // revoked since this call was let in
+		if err := d.unrevoked(tx); err != nil {
+			return err
 		}
 		s := sourcesIn(tx.Tx)
 		if err := seen.admit(d.expected, s.Server); err != nil {
@@ -133,7 +141,11 @@ func (d delivery) accept(seen inspected, stored bool) error {
 		a.Source = d.origin.String()
 		a.Trusted = catalog.Doubt(a, d.origin.Project.ID, s.trusts[a.Plugin()], s.Deployment) == ""
 		switch held, found := tx.Artifacts().Get(a.ID()); {
-		case found && (held.Trusted || !a.Trusted):
+		case found && (held.Trusted || !a.Trusted && d.by.ID != session.Owner):
+			if staged, expires := tx.Staged().Get(a.ID()); expires {
+				staged.At = now
+				tx.Staged().Put(a.ID(), staged)
+			}
 			return nil
 		case !a.Trusted && d.by.ID != session.Owner && len(untrusted(tx.Tx)) >= maxWaiting:
 			return fault.New(fault.RateLimited, "%d jars already wait for the owner's trust", maxWaiting).
@@ -147,6 +159,14 @@ func (d delivery) accept(seen inspected, stored bool) error {
 		tx.record("catalog", d.event(map[bool]string{true: "stage.trusted", false: "stage.untrusted"}[a.Trusted], a.SHA256))
 		return nil
 	})
+}
+
+// unrevoked returns nil unless the session has been revoked since its call was let in.
+func (d delivery) unrevoked(tx *change) error {
+	if s, found := tx.Sessions().Get(d.by.ID); found && s.Revoked {
+		return s.Live(time.Now())
+	}
+	return nil
 }
 
 func (d delivery) event(action, sum string) evidence.Event {

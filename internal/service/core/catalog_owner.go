@@ -75,6 +75,7 @@ func (c *core) ownerMatch(ctx context.Context, ids []plugin.ID) (api.Catalog, er
 	if err != nil {
 		return api.Catalog{}, err
 	}
+	defer c.catalog.precedence.claim()()
 	trouble, err := c.eachService(func(s sources, service catalog.Service) error { return c.match(ctx, s, q, service) })
 	all, listErr := c.listCatalog(ctx, rpc.None{})
 	all.Plugins = slices.DeleteFunc(all.Plugins, func(p api.Sourced) bool { return !q.covers(p.Plugin) })
@@ -91,6 +92,7 @@ func (c *core) ownerUpdates(ctx context.Context, ids []plugin.ID) (tool.Updates,
 	if err != nil {
 		return tool.Updates{}, err
 	}
+	defer c.catalog.precedence.claim()()
 	trouble, err := c.refresh(ctx, q)
 	s, readErr := c.sources()
 	return c.updates(s, q, trouble), cmp.Or(err, readErr)
@@ -100,6 +102,7 @@ func (c *core) ownerStage(ctx context.Context, w catalog.Wish) (tool.Staged, err
 	if err := w.Validate(); err != nil {
 		return tool.Staged{}, err
 	}
+	defer c.catalog.precedence.claim()()
 	got, err := c.stageWish(ctx, session.Session{ID: session.Owner, Scope: session.Scope{AllPlugins: true, Actions: plugin.Actions()}}, w)
 	if err != nil {
 		return tool.Staged{}, err

@@ -32,7 +32,8 @@ func (c *core) stageArtifact(ctx context.Context, s session.Session, w catalog.W
 	if err := w.Validate(); err != nil {
 		return tool.Staged{}, err
 	}
-	got, ended, err := c.catalog.stagings.await(ctx, s.ID, staging{s.ID, w}, func(ctx context.Context) (staged, error) { return c.stageWish(ctx, s, w) })
+	work := givingWay(&c.catalog.precedence, func(ctx context.Context) (staged, error) { return c.stageWish(ctx, s, w) })
+	got, ended, err := c.catalog.stagings.await(ctx, s.ID, staging{s.ID, w}, work)
 	switch {
 	case err != nil:
 		return tool.Staged{}, err

@@ -229,6 +229,113 @@ func TestStagedJarsDoNotPileUp(t *testing.T) {
 	}
 }
 
+func TestStagingAgainKeepsAJar(t *testing.T) {
+	r, a := newCatalogRig(t), artifact("Extra", "1")
+	answer(r.mux, api.JobForget, rpc.None{})
+	r.must(r.deliver(everything("a"), a))
+	between := time.Now()
+	r.must(r.deliver(everything("a"), a))
+	r.must(r.expireStaged(t.Context(), between.Add(catalog.Kept)))
+	if _, found := r.held(a); !found {
+		t.Error("it was deleted")
+	}
+}
+
+func TestOwnersSourceOfAJarOverrulesASessions(t *testing.T) {
+	r, a := newCatalogRig(t), artifact("Extra", "1")
+	mirror := delivery{core: r.core, by: everything("a"), origin: catalog.Origin{Project: catalog.Project{ID: "hangar:666"}}}
+	r.must(mirror.accept(inspected{artifact: a}, true))
+	r.must(r.deliver(everything(session.Owner), a))
+	r.must(mirror.accept(inspected{artifact: a}, true))
+	all, err := r.listCatalog(t.Context(), rpc.None{})
+	if err != nil || len(all.Waiting) != 1 || all.Waiting[0].Project != homesProject {
+		t.Errorf("got %+v, %v", all.Waiting, err)
+	}
+}
+
+// stalledDownloads makes every download last until it is cut short or failed is closed,
+// and returns a wish for one, and a channel that tells when one begins.
+func (r *catalogRig) stalledDownloads(failed <-chan struct{}) (catalog.Wish, <-chan struct{}) {
+	begun := make(chan struct{}, 16)
+	answer(r.mux, api.HostPoints, nil)
+	answer(r.mux, api.DownloadClear, rpc.None{})
+	api.DownloadPlugin.Handle(r.mux, func(ctx context.Context, _ api.FetchPlugin) (string, error) {
+		begun <- struct{}{}
+		select {
+		case <-ctx.Done():
+		case <-failed:
+		}
+		return "", fault.New(fault.VerificationFailed, "it is damaged")
+	})
+	// A session's allowance covers it once.
+	offer := api.Offer{Project: homesProject, Version: catalog.Version{Files: []catalog.File{{Size: bytesADay}}}}
+	r.catalog.offers.put(offerKey{project: homesProject.ID}, datedOffer{offer, time.Now()})
+	return catalog.Wish{Project: homesProject.ID}, begun
+}
+
+func TestOwnerDoesNotWaitForASessionsDownload(t *testing.T) {
+	r, ctx, failed := newCatalogRig(t), t.Context(), make(chan struct{})
+	r.restart = func() {}
+	answer(r.mux, api.HostMemory, 8<<30)
+	wish, begun := r.stalledDownloads(failed)
+	outcome := make(chan error, 1)
+	go func() {
+		got, err := r.stageArtifact(ctx, everything("a"), wish)
+		for got.State == tool.Downloading {
+			got, err = r.stageArtifact(ctx, everything("a"), wish)
+		}
+		outcome <- err
+	}()
+	downloading := func() {
+		select {
+		case <-begun:
+		case err := <-outcome:
+			t.Fatalf("the session got %v", err)
+		}
+	}
+
+	downloading()
+	r.must(r.withDownloads(ctx, func(rpc.Client) error { return nil }))
+	downloading()
+	before, err := r.settingsText()
+	r.must(err)
+	_, err = r.writeSettings(ctx, api.SettingsChange{Before: before, After: []byte("lease = '5s'")})
+	r.must(err)
+	downloading()
+	close(failed)
+	refused(t, fault.VerificationFailed)(nil, <-outcome)
+}
+
+func TestRevokedSessionDownloadsNothingMore(t *testing.T) {
+	r, failed := newCatalogRig(t), make(chan struct{})
+	close(failed)
+	wish, _ := r.stalledDownloads(failed)
+	s := r.issue().Session
+	_, err := r.revokeSession(t.Context(), s.ID)
+	r.must(err)
+	refused(t, fault.Unauthenticated)(r.stageArtifact(t.Context(), s, wish))
+}
+
+func TestErrandWaitsForTheLastClaim(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var p precedence
+		var begun atomic.Int32
+		work := givingWay(&p, func(context.Context) (int32, error) { return begun.Add(1), nil })
+		first, second := p.claim(), p.claim()
+		go func() { _, _ = work(t.Context()) }()
+		first()
+		ctx, cancel := context.WithTimeout(t.Context(), errandLimit)
+		defer cancel()
+		refused(t, fault.TargetBusy)(work(ctx))
+		early := begun.Load()
+		second()
+		synctest.Wait()
+		if early != 0 || begun.Load() != 1 {
+			t.Errorf("%d begun under a claim, %d after", early, begun.Load())
+		}
+	})
+}
+
 func TestErrandOutlastsItsCall(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var es errands[int, string]

@@ -97,7 +97,8 @@ func (c *core) listUpdates(ctx context.Context, s session.Session, page tool.Pag
 	}
 	var trouble problems
 	if c.lacks(known, q) {
-		trouble, _, err = c.catalog.refreshes.await(ctx, s.ID, s.ID, func(ctx context.Context) (problems, error) { return c.refresh(ctx, q) })
+		work := givingWay(&c.catalog.precedence, func(ctx context.Context) (problems, error) { return c.refresh(ctx, q) })
+		trouble, _, err = c.catalog.refreshes.await(ctx, s.ID, s.ID, work)
 		if err == nil {
 			known, err = c.sources()
 		}

@@ -100,15 +100,21 @@ func errAltered(jar plugin.Download) error {
 	return fault.New(fault.VerificationFailed, "%s changed after it was downloaded", jar.File)
 }
 
-// withDownloads lends use the folder of downloads, by way of the inspection job
-// that reads it, and empties it afterwards.
+// withDownloads is lendDownloads, ahead of every session.
 func (c *core) withDownloads(ctx context.Context, use func(inspector rpc.Client) error) error {
+	defer c.catalog.precedence.claim()()
+	return c.lendDownloads(ctx, use)
+}
+
+// lendDownloads lends use the folder of downloads, by way of the inspection job
+// that reads it, and empties it afterwards.
+func (c *core) lendDownloads(ctx context.Context, use func(inspector rpc.Client) error) error {
 	if !c.inUse.take(appliance.DownloadsDir) {
 		return fault.New(fault.TargetBusy, "another download is under way").WithHint("try again when it has ended")
 	}
 	defer c.inUse.free(appliance.DownloadsDir)
 	defer func() {
-		c.warnings.set("downloads", tell(context.WithoutCancel(ctx), job(appliance.DownloadSocket), api.DownloadClear, rpc.None{}))
+		c.warnings.set("downloads", tell(context.WithoutCancel(ctx), c.catalog.job(appliance.DownloadSocket), api.DownloadClear, rpc.None{}))
 	}()
 	return use(c.inspector.At(api.Downloaded))
 }

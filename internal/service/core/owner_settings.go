@@ -60,6 +60,7 @@ func (c *core) writeSettings(ctx context.Context, req api.SettingsChange) (rpc.N
 			changed = append(changed, v.Name)
 		}
 	}
+	defer c.catalog.precedence.claim()()
 	return rpc.None{}, c.store.Hold(func(tx *store.Tx) error {
 		if text, err := c.settingsText(); err != nil || text != req.Before {
 			return cmp.Or[error](err, fault.New(fault.ExternalIntervention, "the settings were changed meanwhile"))

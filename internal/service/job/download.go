@@ -41,7 +41,7 @@ func Download(ctx context.Context) error {
 		if err != nil {
 			return "", err
 		}
-		return name, paper(ctx, req.Contact).Fetch(ctx, req.Jar, filepath.Join(appliance.DownloadsDir, name), leaving(req.LeaveBytes, req.Jar.File))
+		return name, paper(ctx, req.Contact).Fetch(ctx, req.Jar, filepath.Join(appliance.DownloadsDir, name), leaving(appliance.DownloadsDir, req.LeaveBytes, req.Jar.File))
 	})
 	api.DownloadClear.Handle(mux, clearDownloads)
 	d.offerCatalogs(mux)
@@ -60,10 +60,10 @@ func (d downloader) client(ctx context.Context, site web.Site) *web.Client {
 	}}
 }
 
-// leaving returns a check that a download leaves so much of the data volume free.
-func leaving(free uint64, file string) func(size int64) error {
+// leaving returns a check that a download to dir leaves so much of its volume free.
+func leaving(dir string, free uint64, file string) func(size int64) error {
 	return func(size int64) error {
-		room, err := disk.Room(appliance.DownloadsDir)
+		room, err := disk.Room(dir)
 		if err != nil {
 			return err
 		}
@@ -72,10 +72,11 @@ func leaving(free uint64, file string) func(size int64) error {
 	}
 }
 
+// clearDownloads may meet a job that was cut short, and is removing its own file.
 func clearDownloads(context.Context, rpc.None) (rpc.None, error) {
 	files, err := os.ReadDir(appliance.DownloadsDir)
 	for _, file := range files {
-		err = errors.Join(err, os.Remove(filepath.Join(appliance.DownloadsDir, file.Name())))
+		err = errors.Join(err, os.RemoveAll(filepath.Join(appliance.DownloadsDir, file.Name())))
 	}
 	return rpc.None{}, err
 }

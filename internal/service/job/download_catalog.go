@@ -3,6 +3,7 @@ package job
 import (
 	"context"
 	"crypto"
+	"crypto/rand"
 	"path/filepath"
 	"time"
 
@@ -37,7 +38,9 @@ func (d downloader) offerCatalogs(mux rpc.Mux) {
 	answer(d, mux, api.DownloadMatch, matches)
 	answer(d, mux, api.DownloadListings, listings)
 	answer(d, mux, api.DownloadOffer, findOffer)
-	api.DownloadPlugin.Handle(mux, d.fetchPlugin)
+	api.DownloadPlugin.Handle(mux, func(ctx context.Context, req api.FetchPlugin) (string, error) {
+		return fetchPlugin(ctx, d.catalogue(ctx, req.Service), req, appliance.DownloadsDir)
+	})
 }
 
 // answer offers a question. A failure is part of the answer, since gar-core needs
@@ -106,9 +109,10 @@ func orNoProject(err error, id catalog.ProjectID) error {
 	return err
 }
 
-func (d downloader) fetchPlugin(ctx context.Context, req api.FetchPlugin) (string, error) {
-	const name = "download.jar" // its own is a stranger's choice
-	return name, d.catalogue(ctx, req.Service).Fetch(ctx, fileOf(req.File), filepath.Join(appliance.DownloadsDir, name), leaving(req.LeaveBytes, req.File.Name))
+func fetchPlugin(ctx context.Context, c catalogue, req api.FetchPlugin, dir string) (string, error) {
+	// Its own name is a stranger's choice, and a job that was cut short may yet remove a fixed one.
+	name := rand.Text() + ".jar"
+	return name, c.Fetch(ctx, fileOf(req.File), filepath.Join(dir, name), leaving(dir, req.LeaveBytes, req.File.Name))
 }
 
 func fileOf(f catalog.File) web.File {

@@ -13,7 +13,9 @@ import (
 	"testing/synctest"
 	"time"
 
+	"gar/internal/api"
 	"gar/internal/catalog"
+	"gar/internal/disk"
 	"gar/internal/fault"
 	"gar/internal/inert"
 	"gar/internal/web"
@@ -103,6 +105,31 @@ func TestJarsAreMatchedWithinTheRateLimit(t *testing.T) {
 		}
 		if all[2].Problem != nil || !fault.Is(all[3].Problem, fault.NotFound) {
 			t.Errorf("got %+v, and for a project that is gone %+v", all[2], all[3])
+		}
+	})
+}
+
+func TestDownloadLeavesRoomForItsCopyAboveTheFloor(t *testing.T) {
+	onBoth(t, func(t *testing.T, s shop) {
+		s.publish(1, publication("a", 1))
+		offer, err := findOffer(t.Context(), s, minecraft, catalog.Wish{Project: s.id(1)})
+		if err != nil {
+			t.Fatal(err)
+		}
+		dir := t.TempDir()
+		room, err := disk.Room(dir)
+		if err != nil {
+			t.Fatal(err)
+		}
+		large := offer.Version.Files[0]
+		large.Size = int64(min(500<<20, room.FreeBytes/2))
+		// There is room for it once, and not twice.
+		_, err = fetchPlugin(t.Context(), s, api.FetchPlugin{File: large, LeaveBytes: room.FreeBytes - uint64(large.Size)}, dir)
+		if left, _ := os.ReadDir(dir); !fault.Is(err, fault.BackupNotReady) || len(left) > 0 {
+			t.Errorf("got %v, and %v is left", err, left)
+		}
+		if _, err := fetchPlugin(t.Context(), s, api.FetchPlugin{File: offer.Version.Files[0]}, dir); err != nil {
+			t.Error(err)
 		}
 	})
 }
