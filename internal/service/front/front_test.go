@@ -38,11 +38,16 @@ type rig struct {
 	stdio   string // its socket
 	calls   atomic.Int32
 	revoked atomic.Bool
+	down    atomic.Bool
+	scope   atomic.Pointer[session.Scope]
 	// held is locked to keep calls from being answered.
 	held sync.RWMutex
 }
 
 func (r *rig) check(ctx context.Context, _ rpc.None) (session.Scope, error) {
+	if r.down.Load() {
+		return session.Scope{}, fault.New(fault.PreconditionUnavailable, "restarting")
+	}
 	want := "token"
 	if strings.HasPrefix(rpc.Called(ctx), "/"+api.ByKey) {
 		want = fingerprint
@@ -50,7 +55,7 @@ func (r *rig) check(ctx context.Context, _ rpc.None) (session.Scope, error) {
 	if rpc.Bearer(ctx) != want || r.revoked.Load() {
 		return session.Scope{}, fault.New(fault.Unauthenticated, "unknown bearer")
 	}
-	return session.Scope{}, nil
+	return *r.scope.Load(), nil
 }
 
 func (r *rig) call(ctx context.Context, call api.ToolCall) (jsontext.Value, error) {
@@ -84,6 +89,7 @@ func newRig(t *testing.T) *rig {
 		t.Fatal(err)
 	}
 	r, mux := new(rig), rpc.NewMux(os.Getuid())
+	r.scope.Store(new(session.Scope))
 	for _, mux := range []rpc.Mux{mux, mux.At(api.ByKey)} {
 		api.AgentCheck.Handle(mux, r.check)
 		api.AgentCall.Handle(mux, r.call)

@@ -20,6 +20,7 @@ import (
 	"gar/internal/api"
 	"gar/internal/fault"
 	"gar/internal/rpc"
+	"gar/internal/session"
 	"gar/internal/sshd"
 	"gar/internal/tool"
 )
@@ -52,11 +53,7 @@ func serveStdio(ctx context.Context, l net.Listener, uid int, servers *servers, 
 			defer context.AfterFunc(ctx, func() { _ = s.Close() })()
 			if fingerprint, err := s.line(); err == nil {
 				s.core = core.At(api.ByKey).As(strings.TrimSpace(string(fingerprint)))
-				// A key that has no session is told so in the answer to its first line.
-				scope, _ := checkSession(ctx, s.core)
-				if session, err := servers.of(scope).Connect(withCaller(ctx, s.core), s, nil); err == nil {
-					_ = session.Wait() // how a client leaves is its own affair
-				}
+				s.serve(withCaller(ctx, s.core), servers)
 			}
 		})
 	}
@@ -68,6 +65,9 @@ type stream struct {
 	conn  net.Conn
 	lines *bufio.Reader
 	core  rpc.Client
+	// scope is known once a message has been admitted, and first is that message until the SDK has it.
+	scope session.Scope
+	first jsonrpc.Message
 
 	// places holds a token for each ID in inFlight.
 	places   chan struct{}
@@ -85,6 +85,18 @@ func newStream(conn net.Conn) *stream {
 	return s
 }
 
+// serve chooses the server only at the first message that is admitted, since
+// gar-core may not answer before that.
+func (s *stream) serve(ctx context.Context, servers *servers) {
+	var err error
+	if s.first, err = s.Read(ctx); err != nil {
+		return
+	}
+	if connected, err := servers.of(s.scope).Connect(ctx, s, nil); err == nil {
+		_ = connected.Wait() // how a client leaves is its own affair
+	}
+}
+
 func (s *stream) Connect(context.Context) (mcp.Connection, error) { return s, nil }
 func (s *stream) SessionID() string                               { return "" }
 
@@ -95,6 +107,10 @@ func (s *stream) Close() error {
 
 // Read answers each line that it refuses, and goes on unless the session has ended.
 func (s *stream) Read(ctx context.Context) (jsonrpc.Message, error) {
+	if first := s.first; first != nil {
+		s.first = nil
+		return first, nil
+	}
 	for {
 		// Nothing is read from a client that does not read, or the SDK would queue
 		// its notifications without bound.
@@ -139,8 +155,8 @@ func (s *stream) line() ([]byte, error) {
 	return line, err
 }
 
-func (s *stream) admit(ctx context.Context, line []byte) (*jsonrpc.Request, error) {
-	if _, err := checkSession(ctx, s.core); err != nil {
+func (s *stream) admit(ctx context.Context, line []byte) (_ *jsonrpc.Request, err error) {
+	if s.scope, err = checkSession(ctx, s.core); err != nil {
 		return nil, err
 	}
 	if err := checkMessage(line); err != nil {

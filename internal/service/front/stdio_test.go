@@ -14,6 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"gar/internal/clock"
+	"gar/internal/session"
 )
 
 const initialize = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}`
@@ -68,6 +69,17 @@ func TestOfficialClientWorksOnStdio(t *testing.T) {
 	if err != nil || fmt.Sprint(result.StructuredContent) != "map[n:3]" {
 		t.Errorf("%+v, %v", result, err)
 	}
+}
+
+func TestStreamOpenedWhileTheCoreIsDownHasItsCapabilities(t *testing.T) {
+	r := newRig(t)
+	r.scope.Store(&session.Scope{Capabilities: []session.Capability{session.Catalog}})
+	r.down.Store(true)
+	c := r.dial(t, fingerprint)
+	c.asks(initialize, "restarting")
+	r.down.Store(false)
+	c.asks(initialize, "list_updates gives")
+	c.asks(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`, `"name":"stage_artifact"`)
 }
 
 func TestStdioHoldsTheTransportRulesAndGoesOn(t *testing.T) {
