@@ -83,6 +83,13 @@ func (s Seen) judgeReady(r *Report, base verdict.Baseline) Verdict {
 		// A change may mend a server that does not start, and is then held to its last good run.
 		base.Enabled = s.Live.Enabled
 	}
+	news := s.news()
+	for _, id := range s.Live.Enabled {
+		if !slices.Contains(base.Enabled, id) && blames(news, id, isDefinite) {
+			// It may never run on a clone, but now it would not on the server either.
+			base.Enabled = append(slices.Clip(base.Enabled), id)
+		}
+	}
 	r.Unchecked = s.unchecked(base)
 	touched := slices.ContainsFunc(r.Unchecked, func(u Unchecked) bool {
 		return s.brings(u.Plugin) || slices.Contains(base.Enabled, u.Plugin) && !s.enables(u.Plugin)

@@ -100,6 +100,14 @@ func TestVerdicts(t *testing.T) {
 		"another never runs on a clone": {
 			func(s *Seen) { s.Before.fails("shop", noHost); s.After.fails("shop", noHost) }, "PARTIAL [shop]",
 		},
+		"it breaks one that never runs on a clone": {
+			func(s *Seen) { s.Before.fails("shop", noHost); s.After.fails("shop", noMethod) }, "FAIL []",
+		},
+		"it runs, but its library wants a network": {func(s *Seen) { s.After.logs("", noHost) }, "NOT_CHECKED [homes]"},
+		"the server itself wants one":              {func(s *Seen) { s.Before.logs("", noHost); s.After.logs("", noHost) }, "PASS []"},
+		"it mends the start, and shop wants a network": {
+			func(s *Seen) { s.Before.exits(); s.Before.logs("shop", noHost); s.After.fails("shop", noHost) }, "NOT_CHECKED [shop]",
+		},
 		"another runs nowhere": {
 			func(s *Seen) { s.Live.Enabled = s.Live.Enabled[1:]; s.Before.fails("shop"); s.After.fails("shop") }, "PASS []",
 		},

@@ -12,7 +12,11 @@ import (
 	"gar/internal/verdict"
 )
 
-const triedNetwork = "it tried to use the network, which a clone lacks"
+const (
+	triedNetwork = "it tried to use the network, which a clone lacks"
+	// A library logs under its own name, and not its plugin's.
+	libraryTriedNetwork = "something new tried to use the network, which a clone lacks"
+)
 
 var (
 	// offline is what Java, Paper and the usual database drivers say where there is only a loopback.
@@ -40,8 +44,14 @@ func blames(findings []finding.Finding, id plugin.ID, is func(finding.Finding) b
 	return slices.ContainsFunc(findings, func(f finding.Finding) bool { return plugin.IDOf(f.Plugin) == id && is(f) })
 }
 
-// news returns the errors that the unchanged clone did not have, muted or not.
-func (s Seen) news() []finding.Finding { return s.Before.Baseline().NewIn(s.After.Log.Findings) }
+// news returns the errors, muted or not, that the unchanged clone did not have.
+// If that never ran, the server's last good run stands in for it.
+func (s Seen) news() []finding.Finding {
+	if s.Before.Unready != "" {
+		return s.Live.NewIn(s.After.Log.Findings)
+	}
+	return s.Before.Baseline().NewIn(s.After.Log.Findings)
+}
 
 // wantsNetwork returns why the network may be all that keeps a plugin from running, or "".
 // An error that the unchanged clone had too, an update check's say, explains nothing new.
@@ -52,8 +62,8 @@ func (s Seen) wantsNetwork(id plugin.ID) string {
 		return ""
 	case blames(news, id, isOffline):
 		return triedNetwork
-	case s.brings(id) && blames(news, "", isOffline): // a library logs under its own name
-		return "something new tried to use the network, which a clone lacks"
+	case s.brings(id) && blames(news, "", isOffline):
+		return libraryTriedNetwork
 	}
 	return s.outside(id)
 }
@@ -61,8 +71,11 @@ func (s Seen) wantsNetwork(id plugin.ID) string {
 // missesNetwork returns why a plugin that runs on the clone does not work there as
 // it would on the server, or "". An error that the server has too makes no difference.
 func (s Seen) missesNetwork(id plugin.ID) string {
-	if blames(s.Live.Knowing(s.After.Muted).NewIn(s.After.Log.Findings), id, isOffline) {
+	switch unusual := s.Live.Knowing(s.After.Muted).NewIn(s.After.Log.Findings); {
+	case blames(unusual, id, isOffline):
 		return "it enabled, but " + triedNetwork
+	case s.brings(id) && blames(s.Before.Baseline().NewIn(unusual), "", isOffline):
+		return "it enabled, but " + libraryTriedNetwork
 	}
 	return s.outside(id)
 }
@@ -86,7 +99,7 @@ func (s Seen) unchecked(base verdict.Baseline) (list []Unchecked) {
 			id := a.Plugin()
 			var reason string
 			switch wasEnabled, isLive := slices.Contains(base.Enabled, id), slices.Contains(s.Live.Enabled, id); {
-			case has(list, id), s.brings(id) && blames(news, id, isDefinite):
+			case has(list, id), (s.brings(id) || !s.enables(id)) && blames(news, id, isDefinite):
 			case s.enables(id):
 				reason = s.missesNetwork(id)
 			case !s.brings(id) && !wasEnabled && !isLive: // it runs nowhere
