@@ -16,6 +16,7 @@ import (
 	"gar/internal/rpc"
 	"gar/internal/session"
 	"gar/internal/tool"
+	"gar/internal/verdict"
 )
 
 // How much of a result a card shows.
@@ -245,9 +246,13 @@ func (tb *table) addResult(r rehearsal.Run, files, errors int) {
 	}
 	tb.add("  start", took(result.StartBeforeMS)+" unchanged, "+took(result.StartAfterMS)+" with the change")
 
-	tb.add("  new errors", len(result.NewErrors))
+	if n := len(result.NewErrors); n < verdict.MaxNewErrors {
+		tb.add("  new errors", n)
+	} else {
+		tb.add("  new errors", fmt.Sprint(n, " or more"))
+	}
 	for _, f := range result.NewErrors[:min(len(result.NewErrors), errors)] {
-		tb.add("", "| "+inert.Clip(f.Plugin+": "+cmp.Or(f.Cause, f.Message), 160))
+		tb.add("", "| "+inert.Clip(cmp.Or(f.Plugin, "the server")+": "+cmp.Or(f.Cause, f.Message), 160))
 	}
 	count := fmt.Sprintf("%d changed in plugins/", result.Files.Total())
 	if !result.Files.Complete {
