@@ -63,9 +63,6 @@ func clone(name string) Site {
 	}
 }
 
-// JournalFile is the throwaway database of a clone.
-func (s Site) JournalFile() string { return path.Join(CoreDir, s.Name+".db") }
-
 // Gated reports whether players can be let into s.
 func (s Site) Gated() bool { return s.LeaseDir != "" }
 

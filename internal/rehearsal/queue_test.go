@@ -134,6 +134,7 @@ func TestRoomSizesTheSlots(t *testing.T) {
 		{a.Kept(900<<20, 950<<20, 1), "<nil>"},
 		{a.Kept(900<<20, 799<<20, 1), "used up its 100 MiB"},
 		{a.Kept(900<<20, 700<<20, 2), "<nil>"},
+		{a.Kept(900<<20, 699<<20, 2), "need not be this change's doing"},
 		{a.Kept(550<<20, 499<<20, 1), "fell below the 500 MiB"},
 	} {
 		if got := fmt.Sprint(c.err); !strings.Contains(got, c.want) {

@@ -35,9 +35,12 @@ func (a Allowance) Kept(before, now uint64, runs int) error {
 	case now < a.Floor:
 		return fault.New(fault.PreconditionUnavailable, "the data volume fell below the %d MiB that a rehearsal must leave free", a.Floor>>20).
 			WithHint("the owner can delete old restore points: garctl backup list")
-	case now+uint64(runs)*a.Disk < before:
-		return fault.New(fault.PreconditionUnavailable, "the rehearsal used up its %d MiB of disk, so the change may write as much on the real server", a.Disk>>20).
-			WithHint("the owner can raise rehearsals.disk_mib with garctl settings")
+	case now+uint64(runs)*a.Disk >= before:
+		return nil
+	case runs > 1:
+		return fault.New(fault.PreconditionUnavailable, "rehearsals that ran together used up their disk, which need not be this change's doing").
+			WithHint("ask for the rehearsal again")
 	}
-	return nil
+	return fault.New(fault.PreconditionUnavailable, "the rehearsal used up its %d MiB of disk, so the change may write as much on the real server", a.Disk>>20).
+		WithHint("the owner can raise rehearsals.disk_mib with garctl settings")
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 
 	"gar/internal/api"
 	"gar/internal/appliance"
@@ -37,6 +38,9 @@ func (c *core) cloneAt(site appliance.Site, java jvm.Launch) *clone {
 	return k
 }
 
+// database returns the path of the clone's throwaway journal.
+func (k *clone) database() string { return filepath.Join(k.stateDir, k.site.Name+".db") }
+
 // make replaces whatever is at the site with a snapshot of the owner's folder,
 // which must have the jars of like's deployment. Its journal begins with that,
 // and with what like has muted.
@@ -47,7 +51,7 @@ func (k *clone) make(ctx context.Context, copying api.CopyLive, like store.State
 	if err := k.isolated(ctx, nil); err != nil {
 		return err
 	}
-	if k.journal, err = k.live.beside(k.site.JournalFile()); err != nil {
+	if k.journal, err = k.live.beside(k.database()); err != nil {
 		return err
 	}
 	if err := tell(ctx, k.exec.Patient(), api.ExecCopyLive, copying); err != nil {
@@ -67,7 +71,7 @@ func (k *clone) make(ctx context.Context, copying api.CopyLive, like store.State
 // a discard removes last.
 func (k *clone) absent(ctx context.Context) bool {
 	folder, err := ask(ctx, k.host, api.HostLive)
-	_, statErr := os.Lstat(k.site.JournalFile())
+	_, statErr := os.Lstat(k.database())
 	return err == nil && folder.UUID == "" && statErr != nil
 }
 
@@ -79,7 +83,7 @@ func (k *clone) discard(ctx context.Context) (err error) {
 	if err := errors.Join(err, tell(ctx, k.exec, api.ExecDiscard, rpc.None{})); err != nil {
 		return err
 	}
-	return os.RemoveAll(k.site.JournalFile())
+	return os.RemoveAll(k.database())
 }
 
 // isolated has gar-host prove that the clone has no network, and that its

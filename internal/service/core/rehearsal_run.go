@@ -51,7 +51,8 @@ func (p *performance) carryOut(life, held context.Context) {
 	if held.Err() != nil {
 		err = errGaveWay
 	}
-	if err != nil {
+	// The kill comes first: the reader is slow, and a clone that runs on takes what others wait for.
+	if err != nil && p.kill(life) == nil {
 		p.keepLog(life)
 	}
 	vacated := p.live.tryVacate(life, p.clone)
@@ -188,7 +189,10 @@ func (p *performance) runUnchanged(ctx context.Context, d plugin.Deployment) (st
 func (p *performance) runChanged(ctx context.Context, f intent.Frozen, before rehearsal.Start) (_ *operation.Operation, start rehearsal.Start, _ error) {
 	f.ID = "intent-" + p.id
 	d, err := p.begin(f)
-	err = cmp.Or(err, p.enter(rehearsal.Changing), d.commit(func(tx *change) error {
+	if err != nil {
+		return nil, start, err
+	}
+	err = cmp.Or(p.enter(rehearsal.Changing), d.commit(func(tx *change) error {
 		tx.edit(func(s *store.State) { s.Baseline = before.Baseline() })
 		return d.advance(tx)
 	}))

@@ -201,16 +201,19 @@ type terms struct {
 // roomToRehearse returns the terms of one more run beside those that are running,
 // or why the machine has no room for it.
 func (c *core) roomToRehearse(ctx context.Context, running int) (t terms, _ error) {
-	server, javaErr := c.fitJava(ctx, c.settings.Java)
+	memory, memoryErr := ask(ctx, c.host, api.HostMemory)
+	server, javaErr := c.settings.Java.On(memory)
 	floor, floorErr := c.floor(ctx)
 	disk, diskErr := ask(ctx, c.host, api.HostDisk)
-	memory, memoryErr := ask(ctx, c.host, api.HostSpareMemory)
+	spare, spareErr := ask(ctx, c.host, api.HostSpareMemory)
+	// The kernel calls available what the server has yet to touch of its heap.
+	spare = min(spare, memory-min(memory, uint64(server.Heap)<<20))
 	java, err := c.settings.Rehearsals.Beside(server)
 	t = terms{
 		Allowance: rehearsal.Allowance{Memory: java.Heap.Footprint(), Disk: c.settings.Rehearsals.DiskMiB << 20, Floor: floor},
-		java:      java, room: rehearsal.Room{Memory: memory, Disk: disk.FreeBytes},
+		java:      java, room: rehearsal.Room{Memory: spare, Disk: disk.FreeBytes},
 	}
-	return t, cmp.Or(javaErr, floorErr, diskErr, memoryErr, err, t.Fits(t.room, running))
+	return t, cmp.Or(memoryErr, javaErr, floorErr, diskErr, spareErr, err, t.Fits(t.room, running))
 }
 
 // vacate tries until nothing is left of k, or ctx ends and leaves that to the next gar-core.

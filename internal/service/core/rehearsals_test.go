@@ -2,12 +2,20 @@ package core
 
 import (
 	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"gar/internal/api"
+	"gar/internal/appliance"
 	"gar/internal/fault"
+	"gar/internal/jvm"
+	"gar/internal/observe"
 	"gar/internal/rehearsal"
 	"gar/internal/rpc"
 	"gar/internal/session"
@@ -75,6 +83,70 @@ func TestRehearsalIsRefusedAtOnceWithoutRoomOrTrust(t *testing.T) {
 	refused(t, fault.ApprovalRequired)(r.askRehearsal(ctx, s.ID, in))
 	if list, err := r.listRehearsals(ctx, rpc.None{}); err != nil || len(list) > 0 {
 		t.Errorf("refusals left %+v, %v", list, err)
+	}
+}
+
+func TestRehearsalLeavesTheServerRoomToGrow(t *testing.T) {
+	r := newRig(t)
+	r.spareMemory().Store(7 << 30) // the server has yet to touch most of its heap
+	if _, err := r.roomToRehearse(t.Context(), 0); err != nil {
+		t.Errorf("one run beside the default heap: %v", err)
+	}
+	refused(t, fault.PreconditionUnavailable)(r.roomToRehearse(t.Context(), 1))
+}
+
+func TestRehearsalIsKilledFirstAtItsTimeLimit(t *testing.T) {
+	r, ctx := newRig(t), t.Context()
+	r.spareMemory()
+	s := r.issue().Session
+	run := r.queued(s, r.proposed(s, "r1")).Run
+	r.must(r.commit(func(tx *change) error {
+		run.Status = rehearsal.Running
+		tx.PutRehearsal(run)
+		return nil
+	}))
+	r.settings.Rehearsals.TimeLimit.Duration = time.Second
+
+	// At this site the snapshot hangs, and a clone runs until it is killed.
+	site := appliance.Rehearsals()[0]
+	mux, peers := r.mux.At(site.Name), r.peers.At(site.Name)
+	var killed, readWhileRunning atomic.Bool
+	answer(mux, api.HostAudit, api.Drift{})
+	answer(mux, api.ExecDiscard, rpc.None{})
+	api.ExecCopyLive.Handle(mux, func(ctx context.Context, _ api.CopyLive) (rpc.None, error) {
+		<-ctx.Done()
+		return rpc.None{}, ctx.Err()
+	})
+	api.ExecKill.Handle(mux, func(context.Context, rpc.None) (rpc.None, error) {
+		killed.Store(true)
+		return rpc.None{}, nil
+	})
+	api.HostProcess.Handle(mux, func(context.Context, rpc.None) (observe.Process, error) {
+		if killed.Load() {
+			return observe.Process{State: observe.Exited}, nil
+		}
+		return observe.Process{State: observe.Running}, nil
+	})
+	api.ReadLastLines.Handle(mux, func(context.Context, observe.Process) ([]string, error) {
+		readWhileRunning.Store(!killed.Load())
+		return []string{"last words"}, nil
+	})
+	p := &performance{clone: r.cloneAt(site, jvm.Launch{}), id: run.ID, intentID: run.IntentID}
+	p.host, p.exec, p.reader = peers, peers, peers
+	p.carryOut(ctx, ctx)
+
+	ended, err := r.awaitRehearsal(ctx, s.ID, run.ID, func(api.Rehearsal) bool { return true })
+	if err != nil || ended.Status != rehearsal.Aborted || !strings.Contains(ended.Failure.Message, "its time limit of 1s") {
+		t.Errorf("got %s (%v), %v", ended.Status, ended.Failure, err)
+	}
+	if !killed.Load() || readWhileRunning.Load() {
+		t.Error("the clone was not killed before its log was read")
+	}
+	if logs, err := r.rehearsalLogs(ctx, run.ID); err != nil || !slices.Equal(logs.Changed, []string{"last words"}) {
+		t.Errorf("the log is %+v, %v", logs, err)
+	}
+	if _, err := os.Lstat(p.database()); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("the clone's journal is left: %v", err)
 	}
 }
 
