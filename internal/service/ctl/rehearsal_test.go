@@ -37,3 +37,10 @@ func TestCardShowsEveryRehearsalAndSaysWhenOneIsOld(t *testing.T) {
 		}
 	}
 }
+
+func TestImportRefusesToRehearseBeforeItCopiesAnything(t *testing.T) {
+	got := new(fakeAppliance).garctl(t, "server import old --rehearse --yes", phrase+"\n")
+	if !strings.Contains(got.err, "an import cannot be rehearsed") {
+		t.Errorf("got %+v", got)
+	}
+}

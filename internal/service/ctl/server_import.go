@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"gar/internal/api"
+	"gar/internal/fault"
 	"gar/internal/migration"
 	"gar/internal/network"
 	"gar/internal/plugin"
@@ -32,6 +33,9 @@ type imported struct {
 }
 
 func (c serverImportCmd) Run(ctx context.Context, o *owner) (err error) {
+	if c.Rehearse {
+		return fault.New(fault.InvalidRequest, "an import cannot be rehearsed").WithHint("leave out --rehearse")
+	}
 	req := migration.Request{Source: c.Source, Folder: c.Folder, Jar: c.Jar, CodePage: cmp.Or(c.CodePage, "437")}
 	for _, name := range c.DespiteDatabase {
 		req.Despite = append(req.Despite, plugin.IDOf(name))
