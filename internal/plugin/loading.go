@@ -40,6 +40,13 @@ func (l Loading) admit(a Artifact) error {
 		WithHint("use a newer version of it, or have the owner lower settings.minimum-api: garctl files edit bukkit.yml")
 }
 
+// KeepsWorlds is the part of CheckUnder that play can overturn: a world can be
+// made after a change was proposed.
+func (d Deployment) KeepsWorlds(settings Loading, changes []Change) error {
+	_, err := transition{before: d, after: d.With(changes), changes: changes, settings: settings}.checkWorlds()
+	return err
+}
+
 // checkWorlds refuses to take a world's generator away. Paper would start all
 // the same, and fill the world with ordinary terrain that no rollback removes
 // once players are back.

@@ -50,6 +50,7 @@ type rig struct {
 	peers    rpc.Client
 	diskFull atomic.Bool
 	point    atomic.Pointer[observe.Subvolume] // what gar-host sees of any restore point
+	loading  atomic.Pointer[plugin.Loading]
 }
 
 func answer[In, Out any](mux rpc.Mux, method rpc.Method[In, Out], out Out) {
@@ -88,7 +89,8 @@ func newRig(t *testing.T) *rig {
 	answer(mux, api.HostLive, observe.Subvolume{UUID: deployed.Folder})
 	answer(mux, api.ReadFolder, observe.Folder{Jars: verdict.Jars(deployed)})
 	answer(mux, api.ReadDatabases, nil)
-	answer(mux, api.ReadLoading, plugin.Loading{})
+	r.loading.Store(new(plugin.Loading))
+	api.ReadLoading.Handle(mux, func(context.Context, rpc.None) (plugin.Loading, error) { return *r.loading.Load(), nil })
 	r.point.Store(new(observe.Subvolume))
 	api.HostPoint.Handle(mux, func(context.Context, string) (observe.Subvolume, error) { return *r.point.Load(), nil })
 	api.HostDisk.Handle(mux, func(context.Context, rpc.None) (observe.Disk, error) {
@@ -227,6 +229,18 @@ func TestRefusedApprovalChangesNothing(t *testing.T) {
 	}))
 	refused(t, fault.IntentStale)(r.approve(ctx, second))
 	r.expect(second, intent.Stale, "")
+}
+
+func TestGeneratorOfAWorldMadeSinceTheProposalIsKept(t *testing.T) {
+	r, ctx := newRig(t), t.Context()
+	card, err := r.ownerPropose(ctx, intent.Request{
+		ClientRequestID: "r1", Rationale: "why", Wishes: []intent.Wish{{Action: plugin.Remove, Plugin: "homes"}},
+	})
+	r.must(err)
+	removal := api.Decision{ID: card.ID, Digest: card.Digest}
+	r.loading.Store(&plugin.Loading{Generators: []plugin.Generator{{Plugin: "Homes", World: "plots", File: "bukkit.yml"}}})
+	refused(t, fault.UnsupportedPluginTransition)(r.approve(ctx, removal))
+	r.expect(removal, intent.AwaitingApproval, "")
 }
 
 func TestApprovalEndsWithItsSessionOrItsBoot(t *testing.T) {

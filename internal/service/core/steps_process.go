@@ -187,7 +187,8 @@ func (d *driver) judgeRun(ctx context.Context) (verdict.Report, *verdict.Run) {
 }
 
 // changeable returns nil if op can begin: the server is either ready or down,
-// its folder is as the journal has it, and both volumes have room.
+// its folder is as the journal has it, no world would lose its generator, and
+// both volumes have room.
 func (c *core) changeable(ctx context.Context, v vitals, op *operation.Operation) error {
 	if !v.steady() {
 		return fault.New(fault.PreconditionUnavailable, "%s", v.unready()).
@@ -195,6 +196,12 @@ func (c *core) changeable(ctx context.Context, v vitals, op *operation.Operation
 	}
 	if err := c.holds(ctx, op.Before); err != nil {
 		return err
+	}
+	if len(op.Changes) > 0 && !op.Restore.Whole() {
+		loading, err := ask(ctx, c.reader, api.ReadLoading)
+		if err := cmp.Or(err, op.Before.KeepsWorlds(loading, op.Changes)); err != nil {
+			return err
+		}
 	}
 	room, roomErr := ask(ctx, c.host, api.HostDisk)
 	taken, err := api.HostPoint.Call(ctx, c.host, op.ID)
