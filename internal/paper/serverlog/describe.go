@@ -87,7 +87,7 @@ func (s *Scanner) describe(e *entry, a assessment) finding.Finding {
 	}
 
 	f := finding.Finding{Signature: a.signature, Kind: a.kind, Plugin: a.plugin, Message: message, Cause: cause, FirstSeen: e.time}
-	for _, frame := range root.frames[:min(len(root.frames), maxTraceLines)] {
+	for _, frame := range e.trace() {
 		f.Trace = append(f.Trace, s.redactor.redact(frame.String()))
 	}
 	return f

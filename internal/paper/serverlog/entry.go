@@ -132,6 +132,17 @@ func (e *entry) root() exception {
 	return e.chain[len(e.chain)-1]
 }
 
+// trace returns the frames to show: the root cause's and, if none of those is a
+// plugin's, the nearest that are. Java leaves out of a cause the frames that it
+// shares with the exception it caused.
+func (e *entry) trace() []frame {
+	frames := slices.Clone(e.root().frames)
+	for i := len(e.chain) - 2; i >= 0 && !slices.ContainsFunc(frames, func(f frame) bool { return !f.isPlatform() }); i-- {
+		frames = append(frames, slices.DeleteFunc(slices.Clone(e.chain[i].frames), frame.isPlatform)...)
+	}
+	return frames[:min(len(frames), maxTraceLines)]
+}
+
 // hasException is true also without frames: the JVM leaves them out of an
 // exception that it has thrown often.
 func (e *entry) hasException() bool {

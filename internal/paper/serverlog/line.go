@@ -88,8 +88,8 @@ func isTime(t []byte) bool {
 var serverLoggers = []string{
 	"", "bootstrap", "STDERR", "STDOUT", "Minecraft", "Configurations", "PaperConfigurations", "ReobfServer",
 	"ChunkHolderManager", "ChunkTaskScheduler", "NewChunkHolder", "TickThread", "TerminalConsole",
-	"MoonriseCommon", "MoonriseRegionFileIO", "RegionFileIOThread",
-	"DirectoryProviderSource", "FileProviderSource", "LoadOrderTree", "ModernPluginLoadingStrategy",
+	"MoonriseCommon", "MoonriseRegionFileIO", "RegionFileIOThread", "EntityLookup", "GenericDataLoadTask", "ChunkLoadTask",
+	"DirectoryProviderSource", "FileProviderSource", "LoadOrderTree", "ModernPluginLoadingStrategy", "LegacyPluginLoadingStrategy",
 	"PluginInitializerManager", "PluginRemapper", "ServerPluginProviderStorage", "EntrypointUtil",
 	"BootstrapProviderStorage", "SimpleProviderStorage", "SpigotLibraryLoader", "MavenLibraryResolver",
 	"HikariPool", "HikariDataSource", "HikariConfig", "PoolBase",

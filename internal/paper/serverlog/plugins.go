@@ -80,7 +80,7 @@ func (p plugins) inJar(file string) string {
 	if file == "" {
 		return ""
 	}
-	guess := jarSuffix.ReplaceAllString(stemOf(file), "")
+	guess := strings.ReplaceAll(jarSuffix.ReplaceAllString(stemOf(file), ""), " ", "")
 	return cmp.Or(p.named(stemOf(file)), p.named(guess), p.named(strings.ReplaceAll(guess, "-", "")), guess)
 }
 

@@ -13,7 +13,8 @@ import (
 func private(t *rapid.T, s *Scanner) string {
 	switch rapid.IntRange(0, 5).Draw(t, "sort") {
 	case 0:
-		return netip.AddrFrom4([4]byte(rapid.SliceOfN(rapid.Byte(), 4, 4).Draw(t, "IPv4"))).String()
+		network := rapid.ByteMin(1).Draw(t, "network") // No machine is in 0.0.0.0/8, and versions are.
+		return netip.AddrFrom4([4]byte(append([]byte{network}, rapid.SliceOfN(rapid.Byte(), 3, 3).Draw(t, "IPv4")...))).String()
 	case 1:
 		rest := rapid.SliceOfN(rapid.Byte(), 14, 14).Draw(t, "IPv6")
 		return netip.AddrFrom16([16]byte(append([]byte{0x20, 0x01}, rest...))).String()

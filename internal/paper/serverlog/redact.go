@@ -69,9 +69,8 @@ func (r *redactor) withoutSecrets(text string) string {
 
 func (r *redactor) isPlayer(name string) bool { return r.players.has(hashName(name)) }
 
-// withoutPlayers hides each known name that is not part of a longer run of
-// letters and digits. Placeholders and the names of the server's own classes
-// stand for themselves, whatever players are called.
+// withoutPlayers hides each known name. Placeholders and the names of the
+// server's own classes stand for themselves, whatever players are called.
 func (r *redactor) withoutPlayers(text string) string {
 	if r.players.empty() {
 		return text
@@ -109,18 +108,28 @@ func fixedAt(text string, i int) int {
 	return 0
 }
 
-// playerAt returns the length of the longest name that starts at text[i], or 0.
+// playerAt returns the length of the longest name that starts a word at text[i],
+// or 0. A name of letters alone must also end the word, or it would match by chance.
 func (r *redactor) playerAt(text string, i int) (n int) {
-	if !isBoundary(text, i) {
+	if !isBoundary(text, i) && !endsInColour(text[:i]) {
 		return 0
 	}
-	h := emptyName
+	h, distinct := emptyName, false
 	for end := i + 1; end <= min(i+maxPlayerName, len(text)); end++ {
-		if h = h.with(text[end-1]); isBoundary(text, end) && r.players.has(h) {
+		c := text[end-1]
+		h, distinct = h.with(c), distinct || isDigit(c) || c == '_'
+		if (isBoundary(text, end) || distinct && end-i >= minTyped && !isDigit(text[end])) && r.players.has(h) {
 			n = end - i
 		}
 	}
 	return n
+}
+
+// endsInColour reports whether text ends in a colour as plugins' settings spell
+// it, like &a or &#ff00aa.
+func endsInColour(text string) bool {
+	from := func(back int) string { return text[max(len(text)-back, 0):] }
+	return hasPrefix(from(len("&a")), "&") || hasPrefix(from(len("&#ff00aa")), "&#")
 }
 
 func isBoundary(text string, i int) bool {

@@ -27,9 +27,14 @@ func TestPrivateTextIsHiddenByShape(t *testing.T) {
 		"no file ip_203.0.113.9.yml":                                         "113",
 		"refused /[2001:db8:0:0:0:0:0:1]:5000":                               "db8",
 		"refused ip:2001:db8::7":                                             "db8",
+		"refused srv203.0.113.9":                                             "113",
+		"refused dsl-203-0-113-9.example.net":                                "113",
 		"refused fe80::beef%eth0":                                            "beef",
 		"refused ::ffff:203.0.113.9":                                         "113",
 		"mail to zed@example.org failed":                                     "zed",
+		"bad auth_key=hunter2":                                               "hunter2",
+		"bad secretKey: hunter2":                                             "hunter2",
+		"could not run mysqldump --password sesame":                          "sesame",
 		"bad dbPassword=hunter2, giving up":                                  "hunter2",
 		`bad {"token": "open sesame"}`:                                       "sesame",
 		"Authorization: Bearer hunter2":                                      "hunter2",
@@ -74,6 +79,8 @@ func TestDiagnosticTextIsKept(t *testing.T) {
 		"Homes::load failed at 12:30:45 on /data/plugins/Homes/config.yml line 3",
 		"Could not load 'plugins/homes-spigot-4.16.1.2(1).jar', version 4.16.1.2",
 		"Plugin attempted to register task while disabled",
+		"Homes needs Towny 0.100.2.0, not build 5.2.1.1024",
+		"Could not read backup-2026-01-02-1.zip or 26-01-02-12.log",
 		"java.net.UnknownHostException: api.mojang.com",
 		"Cannot find net.md_5.bungee.api.chat.BaseComponent: missing",
 		"com.example.local.Store and com.example.internal.util.Cache failed",
@@ -88,7 +95,7 @@ func TestDiagnosticTextIsKept(t *testing.T) {
 }
 
 func TestPlayersAreLearnedBeforeOrAfterTheError(t *testing.T) {
-	fault := errorHeader + "[Homes] ZED_9 has no homes_zed_9.yml, says §aZed_9"
+	fault := errorHeader + "[Homes] ZED_9 has no homes_zed_9.yml, says §aZed_9, &lZed_9, &#ff00aaZed_9 or Zed_9Home"
 	for _, sighting := range []string{
 		"[12:00:00] [User Authenticator #1/INFO]: UUID of player Zed_9 is 123e4567-e89b-12d3-a456-426614174000",
 		infoHeader + ".Zed_9[/203.0.113.9:1] logged in with entity id 4 at ([world]0.5, 64.0, 0.5)",

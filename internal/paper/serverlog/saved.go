@@ -98,11 +98,16 @@ func (c *copied) original(text []byte) []byte {
 		}
 	}
 	if match := foreignHeader.FindSubmatchIndex(text); match != nil {
+		message := text[match[1]:]
+		if string(text[match[6]:match[7]]) == "INFO" && (isTraceLine(message) || opensException(message)) {
+			c.strange = 0
+			return message // Multicraft gives this header to every line that had none.
+		}
 		template := "[$1] [$2/$3]: "
 		if match[4] < 0 {
 			template = "[$1 $3]: "
 		}
-		c.room, c.strange = append(foreignHeader.Expand(c.room[:0], []byte(template), text, match), text[match[1]:]...), 0
+		c.room, c.strange = append(foreignHeader.Expand(c.room[:0], []byte(template), text, match), message...), 0
 		return c.room
 	}
 	return text

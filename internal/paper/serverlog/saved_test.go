@@ -64,6 +64,7 @@ func TestLogReadsTheSameHoweverItWasSaved(t *testing.T) {
 		"journald":         each("Jan 02 12:00:%d host java[812]: %s\n"),
 		"panel":            each("[12:00:%d] %s\n"),
 		"Multicraft":       header("02.01 12:00:02 [Server] Server thread/ERROR "),
+		"Multicraft, all":  "02.01 12:00:02 [Server] [ERROR] " + strings.Join(append([]string{lines[0][len(errorHeader):]}, lines[1:]...), "\n02.01 12:00:02 [Server] [INFO] "),
 		"with dates":       header("[2026-01-02 12:00:02.123] [Server thread/ERROR]: "),
 		"with the logger":  header("[02Jan2026 12:00:02.123] [Server thread/ERROR] [Minecraft/]: "),
 		"old":              header("2012-01-02 12:00:02 [SEVERE] "),

@@ -77,6 +77,15 @@ func TestFindingNamesKindPluginAndRootCause(t *testing.T) {
 	}
 }
 
+func TestTraceReachesThePluginWhenTheRootCauseLeavesItOut(t *testing.T) {
+	got := scan(enableFailure[1], "java.lang.NoClassDefFoundError: a/Economy", homesFrame, serverFrame,
+		"Caused by: java.lang.ClassNotFoundException: a.Economy",
+		"\tat java.base/java.lang.ClassLoader.loadClass(ClassLoader.java:5) ~[?:?]", "\t... 2 more").Findings()[0].Trace
+	if diff := cmp.Diff([]string{"java.lang.ClassLoader.loadClass(ClassLoader.java:5)", "com.example.Homes.load(Homes.java:12)"}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestEntriesAreClassified(t *testing.T) {
 	const boom = "java.lang.RuntimeException: boom"
 	for name, c := range map[string]struct{ log, want []string }{
@@ -85,6 +94,7 @@ func TestEntriesAreClassified(t *testing.T) {
 		"chat that lies":  {[]string{infoHeader + "<Eve> " + errorHeader + "boom"}, nil},
 		"bare error":      {[]string{errorHeader + "[Homes] no database"}, []string{"other Homes 1"}},
 		"server's logger": {[]string{errorHeader + "[ChunkHolderManager] trouble"}, []string{"other  1"}},
+		"jar with spaces": {[]string{errorHeader + "Could not load 'plugins/Home Sweet (1).jar' in folder 'plugins'"}, []string{"other HomeSweet 1"}},
 		"log prefix": {
 			[]string{infoHeader + "[Home Sweet] Loading server plugin Homes v1", errorHeader + "[Home Sweet] no database"},
 			[]string{"other Homes 1"},

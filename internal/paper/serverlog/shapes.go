@@ -92,9 +92,9 @@ var shapes = []shape{
 	newShape(has("://"), "://"+hiddenSecret+"@", `://\S*@`),
 	newShape(has("://"), "$1?"+hiddenSecret, `(://[^\s?]*)\?\S+`),
 	newShape(has("passw", "passp", "pass:", "pass=", "pass ", `pass"`, "pass'", "pwd", "secret", "token", "credential", "authorization", "key"), "$1"+hiddenSecret,
-		`(?i)((?:pass(?:word|wd|phrase)|\bpass|pwd|secret|token|credentials?|authorization|(?:api|access|private|licen[sc]e)[ _-]?key)["']?(?: *[:=] *| is ))(?:"[^"]*"|'[^']*'|(?:Bearer |Basic |Bot )?\S+)`),
+		`(?i)((?:pass(?:word|wd|phrase)|\bpass|pwd|secret|token|credentials?|authorization|(?:api|access|auth|private|secret|licen[sc]e)[ _-]?key)["']?(?: *[:=] *| is ))(?:"[^"]*"|'[^']*'|(?:Bearer |Basic |Bot )?\S+)`),
 	newShape(has("password ", "secret ", "token "), "$1"+hiddenSecret, `(?i)((?:password|secret|token) )(?:"[^"]*"|'[^']*'|[a-z]*\d\S*)`),
-	newShape(has("bearer "), "$1"+hiddenSecret, `(Bearer )\S+`),
+	newShape(has("bearer ", "--password "), "$1"+hiddenSecret, `(Bearer |--password )\S+`),
 	newShape(has("eyj", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "xox", "sk-", "sk_", "akia"), hiddenSecret,
 		`\beyJ[\w-]+\.[\w.-]+|\b(?:gh[pousr]_|github_pat_|xox[a-z]-|sk[-_]|AKIA)[\w-]{16,}`),
 	newShape(hasRun(27, wordBytes, 0, 0), hiddenSecret, `[\w-]{23,}\.[\w-]{6,7}\.[\w-]{27,}`),
@@ -103,8 +103,10 @@ var shapes = []shape{
 	newShape(hasRun(32, hexDigits, '-', 0), "[uuid]", `HEX{8}(?:-HEX{4}){3}-HEX{12}|\bHEX{32}\b`),
 	newShape(has("'@'"), "'"+hiddenSecret+"'@'"+hiddenAddress+"'", `'[^']*'@'[^']*'`),
 	newShape(has("@"), "[email]", `[\w.+-]+@[a-zA-Z][\w-]*(?:\.[\w-]+)*\.[a-zA-Z]{2,}\b`),
-	newShape(hasRun(7, digits, '.', 3), "${1}"+hiddenAddress, `([Vv]ersion |^|[^0-9v.]|\D\.)(?:[\w.-]+/)?\d{1,3}(?:\.\d{1,3}){3}(?::\d+|[\w()+-]*\.jar)?`).
-		except(`^[Vv]ersion [\d.]+$|\.jar$`),
+	newShape(hasRun(7, digits, '.', 3), "${1}"+hiddenAddress, `([Vv]ersion |^|[^0-9v.]|\wv|\D\.)(?:[\w.-]+/)?\d{1,3}(?:\.\d{1,3}){2}\.\d+(?::\d+|[\w()+-]*\.jar)?`).
+		except(`^[Vv]ersion [\d.]+$|\.jar$|^[^/\d]*0\.[1-9][\d.]*$|^[^/]*\.\d{4,}$`),
+	// A provider's name for a player's address, which spells it with dashes.
+	newShape(hasRun(7, digits, '-', 3), hiddenAddress, `\b(?:[a-z][a-z0-9]*-|[a-z])*\d{1,3}(?:-\d{1,3}){3}[a-z-]*(?:\.[a-z][\w-]*){2,}`).except(`\.gz$`),
 	newShape(hasRun(3, hexDigits, ':', 2), hiddenAddress, `(?:HEX{1,4}(?::HEX{1,4}){7}|\b(?:HEX{1,4}:)+:(?:HEX{1,4}(?::HEX{1,4})*\b|\B)|\B::HEX{1,4}(?::HEX{1,4})*\b)(?:%\w+)?(?::\d+)?`),
 
 	// Machines that are the owner's own. The name of a public service stays,
