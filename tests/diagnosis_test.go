@@ -13,6 +13,7 @@ import (
 	"gar/internal/finding"
 	"gar/internal/lab"
 	"gar/internal/operation"
+	"gar/internal/rehearsal"
 	"gar/internal/tool"
 )
 
@@ -25,7 +26,7 @@ var planted = []string{
 func TestAgentLearnsWhatIsWrongAndNothingPrivate(t *testing.T) {
 	b := boot(t, setup{})
 	must(t, b.AddFixtures(b.ctx, "gossip-1.0.0"))
-	b = b.as("--name", "doctor", "--action", "install,update")
+	b = b.as("--name", "doctor", "--action", "install,update", "--capability", "rehearse")
 	errors := func() tool.Errors { return call(b, tool.GetRecentErrors, tool.Page{}) }
 	b.asServer(`mkdir -p plugins/gossip/of; cd plugins/gossip
 		echo "[{\"name\":\".Heronius\"}]" >../../whitelist.json; echo "[{\"name\":\"Magpie_7\"}]" >../../banned-players.json
@@ -33,6 +34,9 @@ func TestAgentLearnsWhatIsWrongAndNothingPrivate(t *testing.T) {
 		echo "no way in for Heronius with quince-and-medlar at vault.example.net" >refuse`)
 
 	failed := b.propose("gossip", "1.0.0")
+	told := b.verdictOn(failed, rehearsal.Fail)
+	contains(t, told, "no way in for [player] with [secret] at [address]")
+	b.holdsNothingPrivate(told)
 	b.approve(failed)
 	op := b.ends(failed, operation.RolledBack)
 	contains(t, fmt.Sprint(op.Verification.NewErrors), "enable_failed gossip", "no way in for [player] with [secret] at [address]")
@@ -78,10 +82,15 @@ func (b *box) tellsNothingPrivate(intents ...tool.Intent) {
 	for _, answer := range told {
 		text, err := json.Marshal(answer)
 		must(b.t, err)
-		for _, private := range slices.Concat(planted, []string{lab.PlayerIPv4}) {
-			if strings.Contains(string(text), private) {
-				b.t.Errorf("an agent is told %q in %s", private, text)
-			}
+		b.holdsNothingPrivate(string(text))
+	}
+}
+
+func (b *box) holdsNothingPrivate(told string) {
+	b.t.Helper()
+	for _, private := range slices.Concat(planted, []string{lab.PlayerIPv4}) {
+		if strings.Contains(told, private) {
+			b.t.Errorf("an agent is told %q in %s", private, told)
 		}
 	}
 }
