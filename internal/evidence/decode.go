@@ -2,11 +2,9 @@ package evidence
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -15,49 +13,41 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// timeShape holds the rules for times that package time does not enforce.
-var timeShape = regexp.MustCompile(`^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$`)
-
 // A decoder reads lines so strictly that no two verifiers can take one line
-// to say different things. The zero value is ready for use.
+// to say different things.
 type decoder struct {
-	json jsontext.Decoder
+	json  jsontext.Decoder
+	plain *plainDecoder
 }
 
-func (d *decoder) line(text []byte) (line, error) {
-	var r Record
-	var kind string
-	recordErr := d.document(text, []member{
-		{"v", &r.Version},
-		{"seq", &r.Seq},
-		{"eventName", &r.EventName},
-		{"timestamp", &r.Timestamp},
-		{"event", &r.Event},
-		{"prevHash", &r.PrevHash},
-		{"hash", &r.Hash},
-	}, member{"type", &kind})
-	if recordErr == nil && kind != checkpointType {
-		return line{record: r}, nil
+func newDecoder() *decoder { return &decoder{plain: newPlainDecoder()} }
+
+// line decodes text into l, which is zero after an error.
+func (d *decoder) line(text []byte, l *Line) (err error) {
+	if l.Checkpoint = nil; !d.plain.record(text, &l.Record) {
+		*l, err = d.anyLine(text)
+	}
+	return err
+}
+
+// anyLine is the definition of a line that is not malformed.
+func (d *decoder) anyLine(text []byte) (Line, error) {
+	var c Checkpoint
+	err := d.document(text, c.members())
+	if err == nil && c.Type == checkpointType {
+		return Line{Checkpoint: &c}, nil
 	}
 
-	var c checkpoint
-	err := d.document(text, []member{
-		{"v", &c.Version},
-		{"type", &c.Type},
-		{"seq", &c.Seq},
-		{"hash", &c.Hash},
-		{"count", &c.Count},
-		{"issuedAt", &c.IssuedAt},
-		{"keyId", &c.KeyID},
-		{"signature", &c.Signature},
-	})
+	var r Record
+	var kind any // On a record it may have any type.
+	recordErr := d.document(text, r.members(), member{"type", &kind})
 	switch {
-	case c.Type != checkpointType:
-		return line{}, cmp.Or(recordErr, err)
-	case err != nil:
-		return line{}, err
+	case kind == checkpointType, c.Type == checkpointType:
+		return Line{}, err
+	case recordErr != nil:
+		return Line{}, recordErr
 	}
-	return line{checkpoint: &c}, nil
+	return Line{Record: r}, nil
 }
 
 // document decodes text, which must be exactly one object.
@@ -112,14 +102,34 @@ func (d *decoder) value(field any) error {
 		_, err := d.object(field.members())
 		return err
 	case *time.Time:
-		var text []byte
-		if raw, err := d.json.ReadValue(); err == nil {
-			text, _ = jsontext.AppendUnquote(nil, raw) // Anything but a string fails timeShape.
-		}
-		if !timeShape.Match(text) {
+		token, err := d.json.ReadToken()
+		if err != nil || token.Kind() != '"' || !parseTime(token.String(), field) {
 			return errors.New("a time is not in RFC 3339 form")
 		}
-		return field.UnmarshalText(text)
+		return nil
+	case *any:
+		if d.json.PeekKind() != '"' {
+			return d.json.SkipValue()
+		}
 	}
 	return json.UnmarshalDecode(&d.json, field)
+}
+
+// parseTime sets t to the time in text. It adds the rules of the format that
+// package time does not enforce.
+func parseTime(text string, t *time.Time) bool {
+	const seconds, offset = len("2006-01-02T15:04:05"), len("+07:00")
+	parsed, err := time.Parse(time.RFC3339, text)
+	if err != nil || text[len("2006-01-02T15")] != ':' {
+		return false
+	}
+	fraction, utc := strings.CutSuffix(text[seconds:], "Z")
+	if !utc {
+		zone := text[len(text)-offset:]
+		if fraction = strings.TrimSuffix(fraction, zone); zone[1:3] > "23" || zone[4:] > "59" {
+			return false
+		}
+	}
+	*t = parsed
+	return fraction == "" || fraction[0] == '.' && len(fraction) <= len(".999999999")
 }

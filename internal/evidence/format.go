@@ -1,5 +1,5 @@
 // Package evidence writes and verifies a hash-chained, signed log in the
-// agw-evidence-v2 format. docs/evidence.md describes the format.
+// agw-evidence-v2 format. docs/verify.md describes the format.
 //
 // The package links no network code. Verifying works on every platform;
 // writing needs Unix.
@@ -13,6 +13,8 @@ import (
 	"fmt"
 	"strconv"
 	"time"
+
+	"github.com/go-json-experiment/json"
 )
 
 // Version names the format that a [Log] writes.
@@ -107,13 +109,26 @@ type Record struct {
 	Hash      string    `json:"hash"`
 }
 
+// members lists the members of r, all of which a line must have.
+func (r *Record) members() []member {
+	return []member{
+		{"v", &r.Version},
+		{"seq", &r.Seq},
+		{"eventName", &r.EventName},
+		{"timestamp", &r.Timestamp},
+		{"event", &r.Event},
+		{"prevHash", &r.PrevHash},
+		{"hash", &r.Hash},
+	}
+}
+
 // digest returns the Hash that r must have.
 func (r *Record) digest() string {
 	members := r.Event.members()
 	if r.Version == supersededVersion {
 		members = members[:supersededMembers]
 	}
-	b := append(make([]byte, 0, 1024), r.Version+"\n"...)
+	b := append(append(make([]byte, 0, 1024), r.Version...), '\n')
 	b = frame(b, &r.Seq, &r.PrevHash, &r.EventName, &r.Timestamp)
 	for _, m := range members {
 		b = frame(b, m.field)
@@ -122,8 +137,9 @@ func (r *Record) digest() string {
 	return hex.EncodeToString(sum[:])
 }
 
-// A checkpoint signs the head of the chain, and with it all that came before.
-type checkpoint struct {
+// A Checkpoint signs the head of the chain, and with it all that came before.
+// One that is kept away from the log is an anchor.
+type Checkpoint struct {
 	Version   string    `json:"v"`
 	Type      string    `json:"type"`
 	Seq       uint64    `json:"seq"`
@@ -134,44 +150,69 @@ type checkpoint struct {
 	Signature string    `json:"signature"`
 }
 
-func (c *checkpoint) signedBytes() []byte {
-	return frame([]byte(c.Version+"/checkpoint\n"), &c.Seq, &c.Hash, &c.Count, &c.IssuedAt, &c.KeyID)
+type checkpoint = Checkpoint
+
+// members lists the members of c, all of which a line must have.
+func (c *Checkpoint) members() []member {
+	return []member{
+		{"v", &c.Version},
+		{"type", &c.Type},
+		{"seq", &c.Seq},
+		{"hash", &c.Hash},
+		{"count", &c.Count},
+		{"issuedAt", &c.IssuedAt},
+		{"keyId", &c.KeyID},
+		{"signature", &c.Signature},
+	}
 }
 
-func (c *checkpoint) sign(key ed25519.PrivateKey) {
+// String returns c as a line of a log, which [ParseAnchors] reads back.
+func (c Checkpoint) String() string {
+	text, _ := json.Marshal(c) // Whatever was signed or decoded can be encoded.
+	return string(text)
+}
+
+func (c *Checkpoint) signedBytes() []byte {
+	return frame([]byte(Version+"/checkpoint\n"), &c.Seq, &c.Hash, &c.Count, &c.IssuedAt, &c.KeyID)
+}
+
+func (c *Checkpoint) sign(key ed25519.PrivateKey) {
 	c.Signature = base64.StdEncoding.EncodeToString(ed25519.Sign(key, c.signedBytes()))
 }
 
-func (c *checkpoint) signedBy(key ed25519.PublicKey) bool {
+// SignedBy reports whether c is in the current format and key signed it.
+func (c *Checkpoint) SignedBy(key ed25519.PublicKey) bool {
 	signature, err := base64.StdEncoding.Strict().DecodeString(c.Signature)
-	return err == nil && ed25519.Verify(key, c.signedBytes(), signature)
+	return err == nil && c.Version == Version && ed25519.Verify(key, c.signedBytes(), signature)
 }
 
 // frame appends the value of each field to b, after its length and a colon.
 func frame(b []byte, fields ...any) []byte {
+	var scratch [len(time.RFC3339Nano)]byte
 	for _, field := range fields {
-		var text string
 		switch v := field.(type) {
 		case *string:
-			text = *v
+			b = frameText(b, *v)
 		case *int:
-			text = strconv.Itoa(*v)
+			b = frameText(b, strconv.AppendInt(scratch[:0], int64(*v), 10))
 		case *int64:
-			text = strconv.FormatInt(*v, 10)
+			b = frameText(b, strconv.AppendInt(scratch[:0], *v, 10))
 		case *uint64:
-			text = strconv.FormatUint(*v, 10)
+			b = frameText(b, strconv.AppendUint(scratch[:0], *v, 10))
 		case *bool:
-			text = strconv.FormatBool(*v)
+			b = frameText(b, strconv.FormatBool(*v))
 		case *time.Time:
-			text = v.UTC().Format(time.RFC3339Nano)
+			b = frameText(b, v.UTC().AppendFormat(scratch[:0], time.RFC3339Nano))
 		default:
 			panic("evidence: a field has a type that the format lacks")
 		}
-		b = strconv.AppendInt(b, int64(len(text)), 10)
-		b = append(b, ':')
-		b = append(b, text...)
 	}
 	return b
+}
+
+func frameText[T string | []byte](b []byte, text T) []byte {
+	b = strconv.AppendInt(b, int64(len(text)), 10)
+	return append(append(b, ':'), text...)
 }
 
 // Thumbprint returns the RFC 7638 thumbprint of key, by which a checkpoint names it.

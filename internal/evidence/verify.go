@@ -1,138 +1,194 @@
 package evidence
 
 import (
+	"cmp"
 	"crypto/ed25519"
 	"errors"
 	"fmt"
 	"io"
 )
 
-// maxProblems bounds the memory that a ruined log can claim.
-const maxProblems = 1000
-
-// A ProblemKind says which of the format's rules a log breaks.
-type ProblemKind string
-
-// The kinds of problem. All but SupersededFormat make a log not intact.
-const (
-	Malformed        ProblemKind = "malformed"         // a line is neither a record nor a checkpoint
-	UnknownVersion   ProblemKind = "version"           // a record is in an unknown format
-	SupersededFormat ProblemKind = "superseded_format" // a record is in the previous format
-	BrokenSequence   ProblemKind = "sequence"          // a record's number does not follow the last
-	BrokenChain      ProblemKind = "chain"             // a record does not name the last one's hash
-	AlteredContent   ProblemKind = "content"           // a record does not match its own hash
-	BadCheckpoint    ProblemKind = "checkpoint"        // a checkpoint does not sign the head
-	Unanchored       ProblemKind = "unanchored"        // there are records but no checkpoint
-)
-
-// A Problem is one breach of the format, and where in the chain it lies.
-type Problem struct {
-	Kind ProblemKind `json:"kind"`
-	Seq  uint64      `json:"seq"`
+// A Verifier says what a log or a bundle is checked against. Its methods work
+// in constant memory and report damage in the result: an error means that the
+// input could not be read, or that Key is not a key.
+type Verifier struct {
+	// Key is the only key that is trusted. Without one, everything but the
+	// signatures is checked.
+	Key ed25519.PublicKey
+	// Anchors are checkpoints that were kept elsewhere. The input must hold each.
+	Anchors []Checkpoint
+	// After is a trusted head that the input must follow. The zero value is the
+	// start of the chain.
+	After Head
+	// Partial lets a log begin wherever its first record says, and lets a bundle
+	// have checkpoints beyond its last record, which then sign nothing.
+	Partial bool
+	// Growing lets a log have no checkpoint yet.
+	Growing bool
 }
 
-// String returns p as kind@seq.
-func (p Problem) String() string { return fmt.Sprintf("%s@%d", p.Kind, p.Seq) }
+// Verify checks the whole log in r against key alone.
+func Verify(r io.Reader, key ed25519.PublicKey) (Result, error) { return Verifier{Key: key}.Log(r) }
 
-// A Result is what verifying a log showed. An empty log is intact and proves
-// nothing, so callers must also look at Records.
-type Result struct {
-	Intact      bool   `json:"intact"`
-	Records     uint64 `json:"records"`
-	Checkpoints uint64 `json:"checkpoints"`
-	HeadSeq     uint64 `json:"head_seq"`
-	// SignedThrough is the last record that a valid signature covers.
-	SignedThrough uint64 `json:"signed_through"`
-	// UnanchoredRecords counts the records after it, which anyone who can
-	// write the file could have forged.
-	UnanchoredRecords uint64 `json:"unanchored_records"`
-	// Problems holds the first 1,000 problems in the order they were found.
-	Problems []Problem `json:"problems"`
-}
-
-// Verify checks the log in r, in constant memory. With a nil key it checks
-// everything but the signatures. Damage is reported in the result: an error
-// means that r could not be read or that key is not a key.
-func Verify(r io.Reader, key ed25519.PublicKey) (Result, error) {
-	v, err := verifyLines(r, key)
+// Log checks the log in r.
+func (v Verifier) Log(r io.Reader) (Result, error) {
+	c, err := v.begin()
 	if err != nil {
 		return Result{}, err
 	}
-	if key != nil {
-		if v.Records > 0 && v.Checkpoints == 0 {
-			v.report(Unanchored, v.HeadSeq)
+	for e := range decodeAll(splitLines(r), v.prove) {
+		if v.Partial && c.Records == 0 && e.err == nil {
+			c.beginAtLine(&e.Line)
 		}
-		v.UnanchoredRecords = v.HeadSeq - min(v.SignedThrough, v.HeadSeq)
+		if err := c.add(e); err != nil {
+			return Result{}, err
+		}
 	}
-	return v.Result, nil
+	return c.end(), nil
 }
 
-// A verifier is the result so far, and what the next line must follow.
-type verifier struct {
+// prove does the costly check of a line, which needs no other line.
+func (v Verifier) prove(l *Line) bool {
+	if c := l.Checkpoint; c != nil {
+		return c.Version == Version && (v.Key == nil || c.SignedBy(v.Key))
+	}
+	return l.Record.Hash == l.Record.digest()
+}
+
+// A chain is the result so far, and what the next line must follow.
+type chain struct {
 	Result
-	headHash string
-	key      ed25519.PublicKey
+	rules Verifier
+	// skipped is the number of records that the input says came before it.
+	skipped uint64
+	// seen has a key for the Seq of each anchor, and there the hash that the
+	// input gave last, if it gave one.
+	seen map[uint64]*string
 }
 
-// verifyLines applies the rules that hold for a log that is still growing.
-func verifyLines(r io.Reader, key ed25519.PublicKey) (*verifier, error) {
-	if key != nil && len(key) != ed25519.PublicKeySize {
-		return nil, fmt.Errorf("a public key has %d bytes, not %d", ed25519.PublicKeySize, len(key))
+func (v Verifier) begin() (*chain, error) {
+	if v.Key != nil && len(v.Key) != ed25519.PublicKeySize {
+		return nil, fmt.Errorf("a public key has %d bytes, not %d", ed25519.PublicKeySize, len(v.Key))
 	}
-	v := &verifier{Result: Result{Intact: true, Problems: []Problem{}}, headHash: genesis, key: key}
-	for line, err := range lines(r) {
-		switch {
-		case errors.Is(err, ErrMalformed):
-			v.report(Malformed, v.HeadSeq+1)
-		case err != nil:
-			return nil, err
-		case line.checkpoint != nil:
-			v.checkpoint(line.checkpoint)
-		default:
-			v.record(&line.record)
-		}
+	c := &chain{rules: v, seen: map[uint64]*string{}, Result: Result{
+		Intact: true, Problems: []Problem{}, Partial: v.After.Seq > 0,
+		HeadSeq: v.After.Seq, HeadHash: cmp.Or(v.After.Hash, genesis), SignedThrough: v.After.Seq,
+	}}
+	for _, a := range v.Anchors {
+		c.seen[a.Seq] = nil
 	}
-	return v, nil
+	if c.Partial {
+		c.see(c.HeadSeq, c.HeadHash)
+	}
+	return c, nil
 }
 
-func (v *verifier) record(r *Record) {
+// beginAfter takes the input's word for what came before it, unless that is
+// known. Any later signature covers that word too.
+func (c *chain) beginAfter(seq uint64, hash string) {
+	if c.HeadSeq == 0 && seq > 0 {
+		c.HeadSeq, c.HeadHash, c.skipped, c.Partial = seq, hash, seq, true
+		c.see(seq, hash)
+	}
+}
+
+func (c *chain) beginAtLine(l *Line) {
+	if l.Checkpoint != nil {
+		c.beginAfter(l.Checkpoint.Seq, l.Checkpoint.Hash)
+	} else {
+		c.beginAfter(max(l.Record.Seq, 1)-1, l.Record.PrevHash)
+	}
+}
+
+func (c *chain) see(seq uint64, hash string) {
+	if _, anchored := c.seen[seq]; anchored {
+		c.seen[seq] = new(hash)
+	}
+}
+
+// add takes the next line. It fails only if the input could not be read.
+func (c *chain) add(e *entry) error {
+	switch {
+	case errors.Is(e.err, ErrMalformed):
+		c.report(Malformed, c.HeadSeq+1)
+	case e.err != nil:
+		return e.err
+	case e.Checkpoint != nil:
+		c.checkpoint(e.Checkpoint, e.proven)
+	default:
+		c.record(&e.Record, e.proven)
+	}
+	return nil
+}
+
+func (c *chain) record(r *Record, matchesHash bool) {
 	switch r.Version {
 	case Version:
 	case supersededVersion:
-		v.report(SupersededFormat, r.Seq)
+		c.report(SupersededFormat, r.Seq)
 	default:
-		v.report(UnknownVersion, r.Seq)
+		c.report(UnknownVersion, r.Seq)
 		return
 	}
-	if r.Seq != v.HeadSeq+1 {
-		v.report(BrokenSequence, r.Seq)
+	if r.Seq != c.HeadSeq+1 || r.Seq == 0 {
+		c.report(BrokenSequence, r.Seq)
 	}
-	if r.PrevHash != v.headHash {
-		v.report(BrokenChain, r.Seq)
+	if r.PrevHash != c.HeadHash {
+		c.report(BrokenChain, r.Seq)
 	}
-	if r.Hash != r.digest() {
-		v.report(AlteredContent, r.Seq)
+	if !matchesHash {
+		c.report(AlteredContent, r.Seq)
 	}
-	v.Records++
-	v.HeadSeq, v.headHash = r.Seq, r.Hash
+	if c.Records++; c.Records == 1 {
+		c.FirstSeq = r.Seq
+	}
+	c.HeadSeq, c.HeadHash = r.Seq, r.Hash
 }
 
-func (v *verifier) checkpoint(c *checkpoint) {
-	v.Checkpoints++
+func (c *chain) checkpoint(p *Checkpoint, genuine bool) {
+	c.Checkpoints++
+	c.see(p.Seq, p.Hash)
 	switch {
-	case c.Version != Version && c.Version != supersededVersion,
-		c.Seq != v.HeadSeq,
-		c.Hash != v.headHash,
-		v.key != nil && !c.signedBy(v.key):
-		v.report(BadCheckpoint, c.Seq)
-	case v.key != nil:
-		v.SignedThrough = c.Seq
+	case !genuine, p.Seq != c.HeadSeq, p.Hash != c.HeadHash:
+		c.report(BadCheckpoint, p.Seq)
+	case c.rules.Key != nil:
+		c.SignedThrough, c.LastCheckpoint = p.Seq, p
 	}
 }
 
-func (v *verifier) report(kind ProblemKind, seq uint64) {
-	v.Intact = v.Intact && kind == SupersededFormat
-	if len(v.Problems) < maxProblems {
-		v.Problems = append(v.Problems, Problem{kind, seq})
+// end applies the rules that need the whole input.
+func (c *chain) end() Result {
+	key := c.rules.Key
+	for _, a := range c.rules.Anchors {
+		switch hash := c.seen[a.Seq]; {
+		case key != nil && !a.SignedBy(key):
+			c.report(InvalidAnchor, a.Seq)
+		case c.HeadSeq < a.Seq:
+			c.report(RolledBack, c.HeadSeq)
+		case hash == nil:
+			c.report(MissingAnchor, a.Seq)
+		case *hash != a.Hash:
+			c.report(Forked, a.Seq)
+		}
 	}
+	if key == nil {
+		return c.Result
+	}
+	// A part may open with the checkpoint before it, which signs none of it.
+	unsigned := c.Checkpoints == 0 || c.Intact && c.SignedThrough <= c.skipped
+	if unsigned && c.Records > 0 && c.rules.After.Seq == 0 && !c.rules.Growing {
+		c.report(Unanchored, c.HeadSeq)
+	}
+	c.UnanchoredRecords = c.HeadSeq - min(max(c.SignedThrough, c.skipped), c.HeadSeq)
+	return c.Result
+}
+
+type verifier struct {
+	Result
+	headHash string
+}
+
+func verifyLines(r io.Reader, key ed25519.PublicKey) (verifier, error) {
+	result, err := Verifier{Key: key, Growing: true}.Log(r)
+	return verifier{result, result.HeadHash}, err
 }

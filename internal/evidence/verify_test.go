@@ -43,7 +43,7 @@ func TestKnownAnswers(t *testing.T) {
 			SourceTenant: "partner-b", Federated: true, Risk: "write", Producer: "observed:recorder",
 		},
 	}
-	c := checkpoint{
+	c := Checkpoint{
 		Version: Version, Seq: 3, Count: 3, Hash: "7a172339898d90eabade825935b3d7ade8c49192f9f3b99a10b9970a3815d300",
 		IssuedAt: testTime.Add(3500 * time.Millisecond), KeyID: "corpus-key",
 	}
@@ -72,7 +72,7 @@ func sample(version, action string) (log []string) {
 		hash = r.Hash
 		log = append(log, string(must(json.Marshal(r))))
 		if seq%3 == 0 {
-			c := checkpoint{Version: version, Type: checkpointType, Seq: seq, Hash: hash, Count: seq, IssuedAt: testTime}
+			c := Checkpoint{Version: Version, Type: checkpointType, Seq: seq, Hash: hash, Count: seq, IssuedAt: testTime}
 			c.sign(testKey)
 			log = append(log, string(must(json.Marshal(c))))
 		}
@@ -149,8 +149,12 @@ func TestAmbiguousLinesAreMalformed(t *testing.T) {
 }
 
 func TestResultShowsTheUnsignedTail(t *testing.T) {
-	want := Result{Intact: true, Records: 5, Checkpoints: 1, HeadSeq: 5, SignedThrough: 3, UnanchoredRecords: 2, Problems: []Problem{}}
-	if diff := cmp.Diff(want, verify(sample(Version, "read")[:6])); diff != "" {
+	log := sample(Version, "read")
+	want := Result{
+		Intact: true, Records: 5, Checkpoints: 1, HeadSeq: 5, SignedThrough: 3, UnanchoredRecords: 2, Problems: []Problem{},
+		FirstSeq: 1, HeadHash: readAll([]byte(log[5]))[0].Hash, LastCheckpoint: &must(ParseAnchors([]byte(log[3])))[0],
+	}
+	if diff := cmp.Diff(want, verify(log[:6])); diff != "" {
 		t.Error(diff)
 	}
 }

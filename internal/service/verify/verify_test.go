@@ -73,7 +73,7 @@ func TestResultsAndExitCodes(t *testing.T) {
 		{"first --key ours/key.pub second", 0, intact},
 		{"tail --key ours/key.pub", 0, "unanchored records  3\nNo signature covers the records after 3"},
 		{"empty --key ours/key.pub", 0, "EMPTY"},
-		{"empty --key ours/key.pub --json", 0, `"problems":[],"empty":true}`},
+		{"empty --key ours/key.pub --json", 0, `"problems":[],"first_seq":0,"partial":false,"empty":true}`},
 		{"--help", 0, "Usage: gar-verify FILE..."},
 
 		{"edited --key ours/key.pub", 2, "content@2: the record does not match its hash"},
@@ -82,7 +82,7 @@ func TestResultsAndExitCodes(t *testing.T) {
 		{"whole --key other/key.pub", 2, "the key is not its appliance's key.pub"},
 		{"noise --key ours/key.pub", 2, "NOT INTACT"},
 		{"deleted --json --key ours/key.pub", 2, `{"intact":false,"records":5,"checkpoints":2,"head_seq":6,"signed_through":6,` +
-			`"unanchored_records":0,"problems":[{"kind":"sequence","seq":3},{"kind":"chain","seq":3}],"empty":false}` + "\n"},
+			`"unanchored_records":0,"problems":[{"kind":"sequence","seq":3},{"kind":"chain","seq":3}],"first_seq":1,"partial":false,"empty":false}` + "\n"},
 
 		{"", 1, "error: no log was named"},
 		{"whole", 1, "error: --key is missing"},
