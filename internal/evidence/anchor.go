@@ -13,7 +13,7 @@ var (
 	// A checkpoint has no nested object, so it is a pair of braces with none between.
 	flatObject = regexp.MustCompile(`\{[^{}]*\}`)
 	// checkpointSign finds a checkpoint even if most of it is lost.
-	checkpointSign = regexp.MustCompile(`"type":"checkpoint"|"issuedAt":|"signature":"`)
+	checkpointSign = regexp.MustCompile(`"v":"agw-evidence-v\d+","type|"type":"checkpoint"|"issuedAt":|"signature":"`)
 	// A mail client starts each quoted line with these.
 	quoteMarks = regexp.MustCompile(`(?m)^[> \t]+`)
 	// retyped undoes what a word processor does, and the escapes of a message

@@ -10,6 +10,14 @@ import (
 // ErrNotBundle is the error for input that does not say that it is a bundle.
 var ErrNotBundle = errors.New("not an evidence bundle")
 
+// IsBundle reports whether r says that it is a bundle, however damaged it is
+// after that. It reads no further than it must.
+func IsBundle(r io.ReaderAt) bool {
+	var o outline
+	_ = o.read(newStream(r, 0), func() bool { return o.format != "" }) // Only the format counts.
+	return o.format == bundleFormat
+}
+
 // Bundle checks the bundle in r as the log that its records and checkpoints
 // make together, so a checkpoint passes only at the record whose hash it signs.
 // The key inside the bundle is ignored.

@@ -27,11 +27,12 @@ type outline struct {
 // readOutline returns as much of the outline as comes before an error.
 func readOutline(r io.ReaderAt) (o outline, err error) {
 	s := newStream(r, 0)
-	err = s.explain(o.read(s))
+	err = s.explain(o.read(s, func() bool { return false }))
 	return o, err
 }
 
-func (o *outline) read(s *stream) error {
+// read reads members until the bundle ends, or until it has enough.
+func (o *outline) read(s *stream, enough func() bool) error {
 	if open, err := s.ReadToken(); err != nil || open.Kind() != '{' {
 		return errors.New("not an object")
 	}
@@ -50,7 +51,7 @@ func (o *outline) read(s *stream) error {
 		if names = append(names, name); len(names) > maxMembers || len(name) > maxLine/maxMembers {
 			return errors.New("too many members")
 		}
-		if err := o.readMember(s, name); err != nil {
+		if err := o.readMember(s, name); err != nil || enough() {
 			return err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -104,6 +105,13 @@ func TestDamageIsNamed(t *testing.T) {
 		"records swapped":     {slices.Concat(log[:4], log[5:6], log[4:5], log[6:]), "[sequence@5 chain@5 sequence@4 chain@4 sequence@6 chain@6]"},
 		"checkpoints removed": {slices.Concat(log[:3], log[4:7]), "[unanchored@6]"},
 		"all rechained":       {forged, "[checkpoint@3 checkpoint@6]"},
+		"repeated member":     {edited(1, `"Risk":""`, `"Risk":"","Risk":""`), "[malformed@2 sequence@3 chain@3]"},
+		"old checkpoint":      {edited(3, "-v2", "-v1"), "[checkpoint@3]"},
+		"checkpoint in parts": {edited(3, `"count":3,`, ""), "[malformed@4]"},
+		"record repeated":     {append(log[:4:4], log[0]), "[sequence@1 chain@1]"},
+		"oldest missing":      {log[4:], "[sequence@4 chain@4]"},
+		"type of any kind":    {edited(1, "{", `{"type":[7],`), "[]"},
+		"escaped text":        {edited(1, `"Action":"read"`, `"\u0041ction":"\u0072ead"`), "[]"},
 		"checkpoint edited":   {edited(3, "12:00", "12:01"), "[checkpoint@3]"},
 		"unknown version":     {edited(1, "-v2", "-v9"), "[version@2 sequence@3 chain@3]"},
 		"unhashed member":     {edited(1, "{", `{"note":[1],`), "[]"},
@@ -136,6 +144,22 @@ func TestAmbiguousLinesAreMalformed(t *testing.T) {
 		{`"seq":2`, `"seq":"2"`},
 		{`"seq":2`, `"seq":2.0`},
 		{`"seq":2`, `"seq":2e0`},
+		{`"seq":2`, `"seq":02`},
+		{`"seq":2`, `"seq":-2`},
+		{`"seq":2`, `"seq":18446744073709551616`},
+		{`"LatencyMS":0`, `"LatencyMS":- 1`},
+		{`"LatencyMS":0`, `"LatencyMS":-`},
+		{`"Federated":false`, `"Federated":0`},
+		{`"Risk":""`, `"Risk":"\ud800"`},
+		{`"Risk":""`, "\"Risk\":\"\t\""},
+		{`"Risk":""`, `"Risk":"","\u0052isk":""`},
+		{"{", `{"Type":"x",`},
+		{"{", `{"type":{"a":1,"a":1},`},
+		{"01T12", "01T2"},
+		{":00Z", ":60Z"},
+		{":00Z", ":00z"},
+		{":00Z", ":00.Z"},
+		{":00Z", ":00+00:60"},
 		{"01T12", "01t12"},
 		{"09-01T", "09-31T"},
 		{":00Z", ":00+24:00"},
@@ -152,7 +176,7 @@ func TestResultShowsTheUnsignedTail(t *testing.T) {
 	log := sample(Version, "read")
 	want := Result{
 		Intact: true, Records: 5, Checkpoints: 1, HeadSeq: 5, SignedThrough: 3, UnanchoredRecords: 2, Problems: []Problem{},
-		FirstSeq: 1, HeadHash: readAll([]byte(log[5]))[0].Hash, LastCheckpoint: &must(ParseAnchors([]byte(log[3])))[0],
+		FirstSeq: 1, HeadHash: readAll([]byte(log[5]))[0].Hash, LastCheckpoint: new(checkpointIn(log[3])),
 	}
 	if diff := cmp.Diff(want, verify(log[:6])); diff != "" {
 		t.Error(diff)
@@ -169,6 +193,58 @@ func TestProblemsAreBounded(t *testing.T) {
 	if got := verify(slices.Repeat([]string{"x"}, 2*maxProblems)); got.Intact || len(got.Problems) != maxProblems {
 		t.Errorf("intact %v with %d problems", got.Intact, len(got.Problems))
 	}
+}
+
+func TestHarmlessProblemsCannotHideDamage(t *testing.T) {
+	var r Result
+	for range 2 * maxProblems {
+		r.report(SupersededFormat, 1)
+	}
+	if r.report(Forked, 2); !r.Has(Forked) {
+		t.Error("the fork is not listed")
+	}
+}
+
+func TestLogMayBeginLater(t *testing.T) {
+	log := sample(Version, "read")
+	third := Head{Seq: 3, Hash: checkpointIn(log[3]).Hash}
+	for name, c := range map[string]struct {
+		v          Verifier
+		log        []string
+		want       string
+		unanchored uint64
+	}{
+		"after a known head":         {Verifier{After: third}, log[4:], "[]", 0},
+		"and not yet signed":         {Verifier{After: third}, log[4:6], "[]", 2},
+		"after another head":         {Verifier{After: Head{Seq: 3, Hash: genesis}}, log[4:], "[chain@4]", 0},
+		"a known head is binding":    {Verifier{After: third, Partial: true}, log[5:], "[sequence@5 chain@5]", 0},
+		"anywhere":                   {Verifier{Partial: true}, log[5:], "[]", 0},
+		"at a checkpoint":            {Verifier{Partial: true}, log[3:], "[]", 0},
+		"which signs none of it":     {Verifier{Partial: true}, log[3:6], "[unanchored@5]", 2},
+		"but only once":              {Verifier{Partial: true}, slices.Concat(log[1:2], log[4:]), "[sequence@4 chain@4]", 0},
+		"with an anchor just before": {Verifier{Partial: true, Anchors: []Checkpoint{checkpointIn(log[3])}}, log[4:], "[]", 0},
+		"with an older anchor":       {Verifier{Partial: true, Anchors: []Checkpoint{checkpointIn(log[3])}}, log[5:], "[missing_anchor@3]", 0},
+	} {
+		c.v.Key = testPublic
+		got := must(c.v.Log(strings.NewReader(strings.Join(c.log, "\n"))))
+		if fmt.Sprint(got.Problems) != c.want || !got.Partial || got.UnanchoredRecords != c.unanchored {
+			t.Errorf("%s: got %+v, want a part with problems %s", name, got, c.want)
+		}
+	}
+}
+
+func TestLinesKeepTheirOrderAndStopWhenAsked(t *testing.T) {
+	const last = 3 * chunkEntries * chunksAtATime
+	var want uint64
+	for r, err := range Read(bytes.NewReader(asLog(generate(2*last, 100, "")))) {
+		if want++; err != nil || r.Seq != want {
+			t.Fatalf("got record %d and %v, want record %d", r.Seq, err, want)
+		}
+		if want == last {
+			return
+		}
+	}
+	t.Errorf("the log ended at %d", want)
 }
 
 func TestReadErrorIsNotAVerdict(t *testing.T) {
@@ -211,8 +287,30 @@ func FuzzVerify(f *testing.F) {
 	f.Fuzz(func(t *testing.T, log []byte) { assertUnforged(t, log) })
 }
 
-func BenchmarkVerifyRecord(b *testing.B) {
-	log := strings.Repeat(sample(Version, "read")[0]+"\n", b.N)
-	b.ResetTimer()
-	must(Verify(strings.NewReader(log), testPublic))
+// FuzzPlainDecoder holds the fast decoder to the strict one.
+func FuzzPlainDecoder(f *testing.F) {
+	f.Add(sample(Version, "é\n")[0])
+	f.Add(`{"v":"","seq":0,"eventName":"","timestamp":"2026-09-01T12:00:00.5+01:00","event":{ "LatencyMS" : -0,"Federated":true},"prevHash":"","hash":""}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		var fast Record
+		if d := newDecoder(); d.plain.record([]byte(text), &fast) {
+			strict, err := d.anyLine([]byte(text))
+			if diff := cmp.Diff(Line{Record: fast}, strict); err != nil || diff != "" {
+				t.Fatal(err, diff)
+			}
+		}
+	})
+}
+
+// FuzzTime holds parseTime to the format's grammar.
+func FuzzTime(f *testing.F) {
+	grammar := regexp.MustCompile(`^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$`)
+	f.Add("2026-09-01T12:00:00.123456789-23:59")
+	f.Add("2026-09-01T2:00:00Z")
+	f.Fuzz(func(t *testing.T, text string) {
+		_, err := time.Parse(time.RFC3339, text)
+		if got, want := parseTime(text, new(time.Time)), err == nil && grammar.MatchString(text); got != want {
+			t.Fatalf("parseTime(%q) = %v", text, got)
+		}
+	})
 }

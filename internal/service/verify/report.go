@@ -3,7 +3,6 @@ package verify
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -20,16 +19,17 @@ var meanings = map[evidence.ProblemKind]string{
 	evidence.AlteredContent:   "the record does not match its hash",
 	evidence.BadCheckpoint:    "the checkpoint is not this key's signature of the log so far",
 	evidence.Unanchored:       "the log has no checkpoint, so nothing is signed",
+	evidence.InvalidAnchor:    "the anchor is not signed by this key, so the log was not compared with it",
+	evidence.RolledBack:       "the log ends here, before the anchor",
+	evidence.MissingAnchor:    "the log has no checkpoint where the anchor is",
+	evidence.Forked:           "the key signed another history than this log's",
 }
 
-// empty tells a log that is intact only because there is nothing in it.
-func empty(r evidence.Result) bool { return r.Intact && r.Records == 0 }
-
-func reportJSON(w io.Writer, r evidence.Result) error {
+func reportJSON(w io.Writer, r outcome) error {
 	text, err := json.Marshal(struct {
 		evidence.Result
 		Empty bool `json:"empty"`
-	}{r, empty(r)})
+	}{r.Result, r.Empty()})
 	if err == nil {
 		_, err = fmt.Fprintf(w, "%s\n", text)
 	}
@@ -37,11 +37,13 @@ func reportJSON(w io.Writer, r evidence.Result) error {
 }
 
 // reportText prints only numbers from the log, so a log cannot write to the terminal.
-func reportText(w io.Writer, r evidence.Result) error {
+func reportText(w io.Writer, r outcome) error {
 	var b strings.Builder
 	switch {
-	case empty(r):
+	case r.Empty():
 		b.WriteString("EMPTY: the log has no records, and proves nothing\n")
+	case r.Intact && r.Partial:
+		fmt.Fprintf(&b, "PARTIAL: records %d to %d of a longer log are intact\n", r.FirstSeq, r.HeadSeq)
 	case r.Intact:
 		b.WriteString("INTACT\n")
 	default:
@@ -52,15 +54,14 @@ func reportText(w io.Writer, r evidence.Result) error {
 	fmt.Fprintf(&b, "last record         %d\n", r.HeadSeq)
 	fmt.Fprintf(&b, "signed through      %d\n", r.SignedThrough)
 	fmt.Fprintf(&b, "unanchored records  %d\n", r.UnanchoredRecords)
+	if r.anchors > 0 {
+		fmt.Fprintf(&b, "anchors             %d\n", r.anchors)
+	}
 	for _, p := range r.Problems {
 		fmt.Fprintf(&b, "%s: %s\n", p, meanings[p.Kind])
 	}
-	badCheckpoint := func(p evidence.Problem) bool { return p.Kind == evidence.BadCheckpoint }
-	switch {
-	case r.SignedThrough == 0 && slices.ContainsFunc(r.Problems, badCheckpoint):
-		b.WriteString("No checkpoint passed: the log was rewritten, or the key is not its appliance's key.pub.\n")
-	case r.Intact && r.UnanchoredRecords > 0:
-		fmt.Fprintf(&b, "No signature covers the records after %d: whoever could write the file could have forged them.\n", r.SignedThrough)
+	for _, hint := range hints(r) {
+		fmt.Fprintln(&b, hint)
 	}
 	_, err := io.WriteString(w, b.String())
 	return err

@@ -7,8 +7,6 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"os"
-	"strings"
 
 	"gar/internal/evidence"
 	"gar/internal/inert"
@@ -21,21 +19,28 @@ const (
 	exitDamaged   = 2
 )
 
-const usage = `Usage: gar-verify FILE... --key PUBLIC_KEY_FILE [--json]
+const usage = `Usage: gar-verify FILE... --key PUBLIC_KEY_FILE [--anchor FILE] [--partial] [--json]
 
 Checks that no signed record of an evidence log was changed, removed or moved.
-Several files are read as the parts of one log, in the order given.
+FILE is a log or an exported bundle. Several files are read as the segments of
+one log, in the order given.
 
-  --key FILE  the appliance's key.pub, from a copy that you trust
-  --json      print the result as JSON, for programs
+  --key FILE     the appliance's key.pub, from a copy that you trust
+  --anchor FILE  checkpoints that were kept elsewhere, such as a pasted
+                 notification; they show whether the log's end was cut off.
+                 May be given more than once
+  --partial      accept a log whose oldest segments are gone
+  --json         print the result as JSON, for programs
 
 Exits with 0 if the log is intact, 2 if it is not, and 1 if it was not checked.
 `
 
 type options struct {
-	files []string
-	key   string
-	json  bool
+	files   []string
+	key     string
+	anchors []string
+	partial bool
+	json    bool
 }
 
 // Main runs gar-verify and returns its exit code.
@@ -51,25 +56,20 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	} else if err != nil {
 		return fail(err, "gar-verify --help")
 	}
-	key, err := evidence.ReadPublicKey(opts.key)
-	if err != nil {
-		return fail(err, "--key takes the appliance's key.pub")
+	verifier := evidence.Verifier{Partial: opts.partial}
+	if verifier.Key, err = evidence.ReadPublicKey(opts.key); err != nil {
+		return fail(err, "--key takes the appliance's key.pub, or what this prints: garctl audit key")
 	}
-
-	const logHint = "name the log's .jsonl files, oldest first"
-	var parts []io.Reader
-	for _, path := range opts.files {
-		f, err := os.Open(path)
+	for _, path := range opts.anchors {
+		anchors, err := evidence.ReadAnchors(path)
 		if err != nil {
-			return fail(err, logHint)
+			return fail(err, `copy the whole checkpoint, from {"v": to the closing brace`)
 		}
-		defer f.Close()
-		// A file's last line ends with the file.
-		parts = append(parts, f, strings.NewReader("\n"))
+		verifier.Anchors = append(verifier.Anchors, anchors...)
 	}
-	result, err := evidence.Verify(io.MultiReader(parts...), key)
+	result, err := check(verifier, opts.files)
 	if err != nil {
-		return fail(err, logHint)
+		return fail(err, "name one bundle, or the log's .jsonl files, oldest first")
 	}
 
 	report := reportText
@@ -90,9 +90,14 @@ func parse(args []string) (opts options, err error) {
 	flags := flag.NewFlagSet("gar-verify", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	flags.StringVar(&opts.key, "key", "", "")
+	flags.Func("anchor", "", func(path string) error {
+		opts.anchors = append(opts.anchors, path)
+		return nil
+	})
+	flags.BoolVar(&opts.partial, "partial", false, "")
 	flags.BoolVar(&opts.json, "json", false, "")
 	for err = flags.Parse(args); err == nil && flags.NArg() > 0; err = flags.Parse(flags.Args()[1:]) {
-		opts.files = append(opts.files, flags.Arg(0))
+		opts.files = append(opts.files, expand(flags.Arg(0))...)
 	}
 	switch {
 	case err != nil:
