@@ -50,6 +50,11 @@ type Evidence struct {
 	Hash  string            `json:"head_hash"`
 	Bytes int64             `json:"bytes"`
 	Key   ed25519.PublicKey `json:"public_key"`
+	// PrunedSeq and PrunedHash name the record that the log follows, if its start was deleted.
+	PrunedSeq  uint64 `json:"pruned_seq,omitzero"`
+	PrunedHash string `json:"pruned_hash,omitzero"`
+	// Anchor is the line of the checkpoint with which the log ends.
+	Anchor string `json:"anchor,omitzero"`
 }
 
 // ParseManifest reads a manifest.

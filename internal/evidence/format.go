@@ -150,8 +150,6 @@ type Checkpoint struct {
 	Signature string    `json:"signature"`
 }
 
-type checkpoint = Checkpoint
-
 // members lists the members of c, all of which a line must have.
 func (c *Checkpoint) members() []member {
 	return []member{

@@ -5,6 +5,7 @@ package evidence
 import (
 	"bytes"
 	"crypto/ed25519"
+	"io"
 	"os"
 	"path/filepath"
 	"testing"
@@ -14,16 +15,16 @@ func TestCopyUpToASignedHeadVerifiesWhileTheLogGrows(t *testing.T) {
 	dir := t.TempDir()
 	l := must(Open(dir))
 	defer l.Close()
-	var heads []Head
+	var views []View
 	for range 2 {
 		if err := l.Append("event", Event{Action: "allow"}); err != nil {
 			t.Fatal(err)
 		}
-		heads = append(heads, must(l.SignedHead()))
+		views = append(views, must(l.SignedView()))
 	}
-	head, whole := heads[0], must(os.ReadFile(filepath.Join(dir, LogFile)))
-	copied := whole[:head.Bytes]
-	if err := head.Verify(bytes.NewReader(copied), l.PublicKey()); err != nil {
+	head, whole := views[0].Head(), must(os.ReadFile(filepath.Join(dir, LogFile)))
+	copied := must(io.ReadAll(views[0].Reader()))
+	if err := VerifyCopy(bytes.NewReader(copied), l.PublicKey(), Head{}, head); err != nil {
 		t.Error(err)
 	}
 	for name, log := range map[string][]byte{
@@ -32,11 +33,11 @@ func TestCopyUpToASignedHeadVerifiesWhileTheLogGrows(t *testing.T) {
 		"longer":   whole,
 		"altered":  bytes.Replace(copied, []byte("allow"), []byte("alloy"), 1),
 	} {
-		if head.Verify(bytes.NewReader(log), l.PublicKey()) == nil {
+		if VerifyCopy(bytes.NewReader(log), l.PublicKey(), Head{}, head) == nil {
 			t.Errorf("a log that is %s verifies", name)
 		}
 	}
-	if other, _, _ := ed25519.GenerateKey(nil); head.Verify(bytes.NewReader(copied), other) == nil {
+	if other, _, _ := ed25519.GenerateKey(nil); VerifyCopy(bytes.NewReader(copied), other, Head{}, head) == nil {
 		t.Error("another key verifies it")
 	}
 }

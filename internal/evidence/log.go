@@ -3,42 +3,35 @@
 package evidence
 
 import (
-	"cmp"
 	"crypto/ed25519"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"strings"
+	"io/fs"
+	"os"
 	"sync"
+	"sync/atomic"
 	"time"
-)
-
-const (
-	// The head is signed once this many records, or this much time, have
-	// passed since it was last signed.
-	checkpointRecords  = 100
-	checkpointInterval = 10 * time.Second
-
-	// maxEventText keeps a record below maxLine however its text is escaped.
-	maxEventText = 128 << 10
-
-	defaultProducer = "enforced:gar-core"
 )
 
 // A Log is an evidence log that is open for writing. Its methods may be called
 // concurrently.
 type Log struct {
-	key ed25519.PrivateKey
+	key     ed25519.PrivateKey
+	dir     *os.File // locked for as long as it is open
+	options Options
 
 	queueMu sync.Mutex
 	queued  *batch // takes new records while the disk is busy; may be nil
 
 	// mu is held while writing. The fields below describe only what is on disk.
 	mu        sync.Mutex
-	segment   *segment
-	headSeq   uint64
-	headHash  string
+	head      atomic.Pointer[Head] // may be read without mu
+	base      Head                 // the last record that was pruned
+	sealed    []Segment            // those that are kept
+	active    Segment              // but for its Size, which is out's
+	out       *appender
 	signedSeq uint64
+	signature []byte      // the line of the checkpoint at signedSeq
 	timer     *time.Timer // set while a timed checkpoint is due
 	closed    bool
 }
@@ -53,65 +46,56 @@ type batch struct {
 // PublicKey returns the key that verifies the log's checkpoints.
 func (l *Log) PublicKey() ed25519.PublicKey { return l.key.Public().(ed25519.PublicKey) }
 
-// Append records e under name, and returns nil only once the record is on
-// disk. After an error the log is as it was, and Append may be called again.
-//
-// An empty EventID becomes a random one, and an empty Producer becomes
-// "enforced:gar-core". Invalid UTF-8 is replaced.
+// Head returns the last record that is on disk. It does not wait for a write.
+func (l *Log) Head() Head { return *l.head.Load() }
+
+// Append records e under name, as [Entry.Checked] leaves it, and returns nil
+// only once the record is on disk. After an error the log does not hold it, and
+// Append may be called again.
 func (l *Log) Append(name string, e Event) error {
-	r, err := newRecord(name, e)
-	if err == nil {
-		b, first := l.enqueue(r)
-		if first {
-			l.flush(b)
-		}
-		<-b.done
-		err = b.err
-	}
-	if err != nil {
-		return fmt.Errorf("record evidence: %w", err)
-	}
-	return nil
+	_, err := l.AppendAll(Entry{name, e})
+	return err
 }
 
-// newRecord returns a record that is not yet chained. It refuses what could
-// not be written or read back, so that one bad event cannot fail its batch.
-func newRecord(name string, e Event) (Record, error) {
-	if e.EventID == "" {
-		e.EventID = rand.Text()
+// AppendAll is Append for entries that are recorded in a row and with one
+// fsync, or not at all. It returns their records, which must not be changed.
+func (l *Log) AppendAll(entries ...Entry) ([]Record, error) {
+	if len(entries) == 0 {
+		return nil, nil
 	}
-	e.Producer = cmp.Or(e.Producer, defaultProducer)
-	if !strings.HasPrefix(e.Producer, "enforced:") && !strings.HasPrefix(e.Producer, "observed:") {
-		return Record{}, errors.New(`the producer starts with neither "enforced:" nor "observed:"`)
-	}
-	size := 0
-	for _, m := range append(e.members(), member{"eventName", &name}) {
-		switch field := m.field.(type) {
-		case *string:
-			*field = strings.ToValidUTF8(*field, "\uFFFD")
-			size += len(*field)
-		case *time.Time:
-			*field = field.UTC()
-			if _, err := field.MarshalText(); err != nil {
-				return Record{}, fmt.Errorf("%s: %w", m.name, err)
-			}
+	records := make([]Record, len(entries))
+	for i, entry := range entries {
+		var err error
+		if records[i], err = entry.record(); err != nil {
+			return nil, fmt.Errorf("record evidence: %w", err)
 		}
 	}
-	if size > maxEventText {
-		return Record{}, fmt.Errorf("the event holds %d bytes of text, and the limit is %d", size, maxEventText)
+	b, at := l.enqueue(records)
+	if at == 0 {
+		l.flush(b)
 	}
-	return Record{Version: Version, EventName: name, Event: e}, nil
+	if <-b.done; b.err != nil {
+		return nil, fmt.Errorf("record evidence: %w", b.err)
+	}
+	return b.records[at : at+len(records) : at+len(records)], nil
 }
 
-// enqueue adds r to the next batch. Whoever is first in it must flush it.
-func (l *Log) enqueue(r Record) (b *batch, first bool) {
+// record returns a record that is not yet chained.
+func (entry Entry) record() (Record, error) {
+	entry, err := entry.Checked()
+	return Record{Version: Version, EventName: entry.Name, Event: entry.Event}, err
+}
+
+// enqueue adds records to the next batch, at an index. Whoever is first in it must flush it.
+func (l *Log) enqueue(records []Record) (b *batch, at int) {
 	l.queueMu.Lock()
 	defer l.queueMu.Unlock()
-	if first = l.queued == nil; first {
+	if l.queued == nil {
 		l.queued = &batch{done: make(chan struct{})}
 	}
-	l.queued.records = append(l.queued.records, r)
-	return l.queued, first
+	at = len(l.queued.records)
+	l.queued.records = append(l.queued.records, records...)
+	return l.queued, at
 }
 
 // flush waits for the disk, and then writes all that b gathered meanwhile.
@@ -124,77 +108,72 @@ func (l *Log) flush(b *batch) {
 	l.queued = nil
 	l.queueMu.Unlock()
 
-	seq, hash, now := l.headSeq, l.headHash, time.Now().UTC()
-	chained := make([]any, len(b.records))
-	for i := range b.records {
-		r := &b.records[i]
-		r.Seq, r.PrevHash, r.Timestamp = seq+1, hash, now
-		r.Hash = r.digest()
-		seq, hash, chained[i] = r.Seq, r.Hash, r
-	}
-	if b.err = l.segment.append(chained...); b.err != nil {
-		return
-	}
-	l.headSeq, l.headHash = seq, hash
-
-	if l.headSeq-l.signedSeq >= checkpointRecords {
+	if b.err = l.write(b.records); b.err == nil && l.Head().Seq-l.signedSeq >= checkpointRecords {
 		_ = l.signHead() // The records are safe, and the timer tries again.
 	}
 	l.scheduleCheckpoint()
 }
 
-// scheduleCheckpoint sees to it that an unsigned head is signed in time.
-// l.mu must be held.
-func (l *Log) scheduleCheckpoint() {
-	if l.timer != nil || l.closed || l.signedSeq == l.headSeq {
-		return
+// write adds records to the chain, in a new segment if the last is full. l.mu must be held.
+func (l *Log) write(records []Record) error {
+	if l.closed {
+		return fs.ErrClosed
 	}
-	l.timer = time.AfterFunc(checkpointInterval, func() {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		l.timer = nil
-		_ = l.signHead() // A failure leaves the head unsigned, so it is scheduled again.
-		l.scheduleCheckpoint()
-	})
+	if l.out.size >= l.options.SegmentBytes {
+		if err := l.rollOver(); err != nil {
+			return fmt.Errorf("begin a new segment: %w", err)
+		}
+	}
+	return l.extend(records)
 }
 
-// Checkpoint signs the head of the chain now, unless it is signed already.
-func (l *Log) Checkpoint() error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.signHead()
-}
-
-// SignedHead is Checkpoint, and returns the head that is then signed. The log
-// never changes within its size, so that much can be copied while it grows.
-func (l *Log) SignedHead() (Head, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	err := l.signHead()
-	return Head{l.headSeq, l.headHash, l.segment.size}, err
-}
-
-// signHead never shares a write with the records it signs: a signature must
-// not exist for a chain that a failed write then takes back. l.mu must be held.
-func (l *Log) signHead() error {
-	if l.signedSeq == l.headSeq {
-		return nil
+// extend adds records to the active segment. l.mu must be held.
+func (l *Log) extend(records []Record) error {
+	text, err := link(l.Head(), records)
+	if err != nil {
+		return err
 	}
-	c := checkpoint{
-		Version:  Version,
-		Type:     checkpointType,
-		Seq:      l.headSeq,
-		Hash:     l.headHash,
-		Count:    l.headSeq,
-		IssuedAt: time.Now().UTC(),
-		KeyID:    Thumbprint(l.PublicKey()),
+	if err := l.out.append(text); err != nil {
+		return err
 	}
-	c.sign(l.key)
-	if err := l.segment.append(&c); err != nil {
-		return fmt.Errorf("sign evidence: %w", err)
-	}
-	l.signedSeq = c.Seq
+	l.advance(records)
 	return nil
+}
+
+// link puts records after head, and returns their lines.
+func link(head Head, records []Record) ([]byte, error) {
+	now := time.Now().UTC()
+	for i := range records {
+		r := &records[i]
+		r.Seq, r.PrevHash, r.Timestamp = head.Seq+1, head.Hash, now
+		r.Hash = r.digest()
+		head = r.head()
+	}
+	return encode(records...)
+}
+
+// advance takes note of records that have reached the disk. l.mu must be held.
+func (l *Log) advance(records []Record) {
+	for i := range records {
+		l.active.extend(&records[i])
+		if base, cited := records[i].base(); cited {
+			l.rebase(base)
+		}
+	}
+	l.head.Store(new(l.active.head()))
+}
+
+// View returns the log as far as it is on disk.
+func (l *Log) View() View {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.view()
+}
+
+func (l *Log) view() View {
+	active := l.active
+	active.Size = l.out.size
+	return View{Dir: l.dir.Name(), Segments: append(l.sealed[:len(l.sealed):len(l.sealed)], active), Checkpoint: l.signature}
 }
 
 // Close signs the head and closes the log. Closing it again does nothing.
@@ -208,5 +187,5 @@ func (l *Log) Close() error {
 	if l.timer != nil {
 		l.timer.Stop()
 	}
-	return errors.Join(l.signHead(), l.segment.file.Close())
+	return errors.Join(l.signHead(), l.out.file.Close(), l.dir.Close())
 }

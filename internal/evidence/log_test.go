@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -26,6 +27,7 @@ type fixture struct {
 	t    *testing.T
 	dir  string
 	disk *disk
+	with Options
 }
 
 type disk struct {
@@ -75,18 +77,26 @@ func (f *fixture) ok(err error) {
 }
 
 func (f *fixture) open() {
-	f.Log = must(Open(f.dir))
-	f.disk = &disk{file: f.segment.file}
-	f.segment.file = f.disk
+	f.Log = must(f.with.Open(f.dir))
+	f.disk = &disk{file: f.out.file}
+	f.out.file = f.disk
 }
 
 func (f *fixture) path(name string) string { return filepath.Join(f.dir, name) }
 func (f *fixture) read(name string) []byte { return must(os.ReadFile(f.path(name))) }
 
+// joined returns the segments on disk as one file.
+func (f *fixture) joined() (log []byte) {
+	for _, n := range must(SegmentNumbers(f.dir)) {
+		log = append(log, f.read(Segment{Number: n}.Name())...)
+	}
+	return log
+}
+
 // expect fails unless the log on disk is intact and as described.
 func (f *fixture) expect(records, checkpoints, signedThrough uint64) {
 	f.t.Helper()
-	got := must(verifyLines(bytes.NewReader(f.read(LogFile)), f.PublicKey())).Result
+	got := must(Verifier{Key: f.PublicKey(), Growing: true}.Log(bytes.NewReader(f.joined())))
 	if !got.Intact || got.Records != records || got.Checkpoints != checkpoints || got.SignedThrough != signedThrough {
 		f.t.Fatalf("got %+v, want %d records and %d checkpoints through %d", got, records, checkpoints, signedThrough)
 	}
@@ -260,17 +270,37 @@ func TestPackageLinksNoNetworkCode(t *testing.T) {
 	}
 }
 
-func BenchmarkAppend(b *testing.B) {
-	l := must(Open(b.TempDir()))
-	b.SetParallelism(32)
-	b.RunParallel(func(pb *testing.PB) {
-		for pb.Next() {
-			if err := l.Append("x", Event{}); err != nil {
-				b.Error(err)
+// BenchmarkDurableRecord compares the log under 64 writers with a bare file that
+// takes one write and one fsync for each record.
+func BenchmarkDurableRecord(b *testing.B) {
+	event := Event{AgentID: "session-1", Action: "get_health", Decision: "allow"}
+	b.Run("one fsync each", func(b *testing.B) {
+		f := must(os.Create(filepath.Join(b.TempDir(), LogFile)))
+		defer f.Close()
+		line := must(link(origin, []Record{must(Entry{"tool.call", event}.record())}))
+		for b.Loop() {
+			if _, err := f.Write(line); errors.Join(err, f.Sync()) != nil {
+				b.Fatal("the write failed")
 			}
 		}
 	})
-	if err := l.Close(); err != nil {
-		b.Error(err)
-	}
+	b.Run("64 writers", func(b *testing.B) {
+		l := must(Open(b.TempDir()))
+		defer l.Close()
+		var (
+			writers sync.WaitGroup
+			taken   atomic.Int64
+		)
+		b.ResetTimer()
+		for range 64 {
+			writers.Go(func() {
+				for taken.Add(1) <= int64(b.N) {
+					if err := l.Append("tool.call", event); err != nil {
+						b.Error(err)
+					}
+				}
+			})
+		}
+		writers.Wait()
+	})
 }

@@ -3,12 +3,11 @@
 package evidence
 
 import (
-	"bytes"
+	"cmp"
 	"crypto/ed25519"
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -18,125 +17,143 @@ import (
 	"gar/internal/durable"
 )
 
-// LogFile is the file in a log's directory that holds the records.
+// LogFile is the first segment of a log.
 const LogFile = "000001.jsonl"
 
 const (
+	defaultSegmentBytes = 8 << 20
+	segmentMode         = 0o640
+
 	// A torn line is kept in a file that has pendingSuffix until the log
 	// records it, so a crash in between cannot hide that it was removed.
 	tornPrefix    = "torn-"
 	pendingSuffix = ".pending"
 	tornEvent     = "evidence.torn_line"
+	unsignedEvent = "evidence.unsigned_tail"
 )
+
+// Options say how a log is opened. The zero value is good.
+type Options struct {
+	// SegmentBytes is the size at which a segment is full. The default is 8 MiB.
+	SegmentBytes int64
+	// Seen is a record that was in the log, by an account that is kept elsewhere.
+	Seen Head
+	// Origin has the TenantID, BackendID and AgentID of the log's own records.
+	Origin Event
+}
+
+// Open is [Options.Open] with the defaults.
+func Open(dir string) (*Log, error) { return Options{}.Open(dir) }
 
 // Open opens the log in dir for writing, and creates dir, the key and the log
 // if they are new. Only one Log can have dir open at a time.
 //
-// An existing log is verified first. A last line that a crash cut short is
-// moved to a file of its own, and that is recorded. Any other damage is an
-// error, and leaves the log as it was found.
-func Open(dir string) (*Log, error) {
-	l, err := open(dir)
-	if err != nil {
+// An existing log is examined first. A last line that a crash cut short is
+// moved to a file of its own, and that is recorded. So are last records for
+// which neither a signature nor o.Seen vouches, before they are signed. Any other
+// damage is an error, and leaves the log as it was found.
+func (o Options) Open(dir string) (*Log, error) {
+	o.SegmentBytes = cmp.Or(o.SegmentBytes, defaultSegmentBytes)
+	l := &Log{options: o}
+	if err := l.open(dir); err != nil {
+		l.abandon()
 		return nil, fmt.Errorf("open the evidence log in %s: %w", dir, err)
 	}
 	return l, nil
 }
 
-func open(dir string) (_ *Log, err error) {
+func (l *Log) open(dir string) (err error) {
 	if err := makeDir(dir); err != nil {
-		return nil, err
+		return err
 	}
-	f, err := openSegment(dir)
+	if l.dir, err = os.Open(dir); err != nil {
+		return err
+	}
+	if err := unix.Flock(int(l.dir.Fd()), unix.LOCK_EX|unix.LOCK_NB); err != nil {
+		return fmt.Errorf("another process is writing it: %w", err)
+	}
+	all, err := readAllEnds(dir)
+	if err == nil && len(all) == 0 {
+		all, err = l.create()
+	}
 	if err != nil {
-		return nil, err
+		return err
 	}
-	defer func() {
-		if err != nil {
-			err = errors.Join(err, f.Close())
-		}
-	}()
-	if err := unix.Flock(int(f.Fd()), unix.LOCK_EX|unix.LOCK_NB); err != nil {
-		return nil, fmt.Errorf("another process is writing it: %w", err)
+	last := all[len(all)-1]
+	if l.key, err = loadKey(dir, last.Number == 1 && last.Size == 0); err != nil {
+		return err
 	}
+	found, err := examine(dir, all, l.key.Public().(ed25519.PublicKey))
+	if err != nil {
+		return err
+	}
+	if err := found.holds(l.options.Seen); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(filepath.Join(dir, last.Name()), os.O_RDWR, 0)
+	if errors.Is(err, unix.EPERM) {
+		return fmt.Errorf("its last segment is immutable, so a later one may be missing: %w", err)
+	} else if err != nil {
+		return err
+	}
+	// The last writer may have died before its fsync, so begin with one.
+	l.out = &appender{file: f, size: last.Size, dirty: true}
+	l.base, l.sealed, l.active = found.Base(), found.Sealed(), last.Segment
+	l.signedSeq, l.signature = found.signedThrough, found.Checkpoint
+	l.head.Store(new(found.Head()))
+	return l.resume(last.torn)
+}
 
-	size, torn, err := splitTornLine(f)
-	if err != nil {
-		return nil, err
+// create makes the first segment, but only before the key exists and before a
+// record was seen, so a log that was deleted cannot pass for a new one.
+func (l *Log) create() ([]ends, error) {
+	path := filepath.Join(l.dir.Name(), LogFile)
+	if _, err := os.Stat(filepath.Join(l.dir.Name(), PrivateKeyFile)); !errors.Is(err, os.ErrNotExist) || l.options.Seen.Seq > 0 {
+		return nil, fmt.Errorf("all its segments are missing: %w", &os.PathError{Op: "open", Path: path, Err: unix.ENOENT})
 	}
-	key, err := loadKey(dir, size == 0)
-	if err != nil {
-		return nil, err
-	}
-	public := key.Public().(ed25519.PublicKey)
-	v, err := verifyLines(io.NewSectionReader(f, 0, size), public)
-	if err != nil {
-		return nil, err
-	}
-	if !v.Intact {
-		return nil, fmt.Errorf("%s is damaged: %v", LogFile, v.Problems[:min(len(v.Problems), 5)])
-	}
+	return []ends{{Segment: Segment{Number: 1}}}, durable.WriteFile(path, nil, segmentMode)
+}
 
-	if err := writeKey(filepath.Join(dir, publicKeyFile), public, 0o644); err != nil {
-		return nil, err
+// resume clears up after the last writer, and signs the head.
+func (l *Log) resume(torn []byte) error {
+	dir := l.dir.Name()
+	if err := writeKey(filepath.Join(dir, publicKeyFile), l.PublicKey(), 0o644); err != nil {
+		return err
 	}
 	if len(torn) > 0 {
 		name := fmt.Sprintf("%s%x%s", tornPrefix, sha256.Sum256(torn), pendingSuffix)
 		if err := durable.WriteFile(filepath.Join(dir, name), torn, 0o600); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	// The last writer may have died before its fsync, so begin with one.
-	s := &segment{file: f, size: size, dirty: true}
-	if err := s.trim(); err != nil {
-		return nil, err
+	if err := errors.Join(l.out.trim(), l.dir.Sync()); err != nil {
+		return err
 	}
-
-	l := &Log{key: key, segment: s, headSeq: v.HeadSeq, headHash: v.headHash, signedSeq: v.SignedThrough}
-	if err := l.recordTornLines(dir); err != nil {
-		return nil, err
+	if err := l.recordUnsignedTail(); err != nil {
+		return err
 	}
-	if err := l.Checkpoint(); err != nil {
-		return nil, err
+	if err := l.recordTornLines(); err != nil {
+		return err
 	}
-	return l, nil
+	return l.Checkpoint()
 }
 
-// openSegment creates the segment only before the key exists, so a log that
-// was deleted cannot pass for a new one.
-func openSegment(dir string) (*os.File, error) {
-	path := filepath.Join(dir, LogFile)
-	if _, err := os.Stat(filepath.Join(dir, PrivateKeyFile)); !errors.Is(err, os.ErrNotExist) {
-		return os.OpenFile(path, os.O_RDWR, 0)
+// recordUnsignedTail writes to the active segment even if that is full, since
+// a rollover would sign the tail before the record that casts doubt on it.
+func (l *Log) recordUnsignedTail() error {
+	first, last := max(l.signedSeq, l.options.Seen.Seq)+1, l.Head().Seq
+	if first > last {
+		return nil
 	}
-	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o640)
+	r, err := l.own(unsignedEvent, Event{Action: "adopt", ResourceType: "records", ResourceID: fmt.Sprintf("%d-%d", first, last)}).record()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if err := durable.SyncDir(dir); err != nil {
-		return nil, errors.Join(err, f.Close())
-	}
-	return f, nil
+	return l.extend([]Record{r})
 }
 
-// splitTornLine returns the size of the whole lines in f, and what follows.
-func splitTornLine(f *os.File) (size int64, torn []byte, err error) {
-	size, err = f.Seek(0, io.SeekEnd)
-	if err != nil {
-		return 0, nil, err
-	}
-	tail := make([]byte, min(size, maxLine))
-	if _, err := f.ReadAt(tail, size-int64(len(tail))); err != nil {
-		return 0, nil, err
-	}
-	torn = tail[bytes.LastIndexByte(tail, '\n')+1:]
-	if len(torn) == maxLine {
-		return 0, nil, fmt.Errorf("%s is damaged: its last line is longer than any record", LogFile)
-	}
-	return size - int64(len(torn)), torn, nil
-}
-
-func (l *Log) recordTornLines(dir string) error {
+func (l *Log) recordTornLines() error {
+	dir := l.dir.Name()
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return err
@@ -146,14 +163,27 @@ func (l *Log) recordTornLines(dir string) error {
 		if !pending || !strings.HasPrefix(name, tornPrefix) {
 			continue
 		}
-		if err := l.Append(tornEvent, Event{Action: "set_aside", ResourceType: "file", ResourceID: name}); err != nil {
+		if _, err := l.AppendAll(l.own(tornEvent, Event{Action: "set_aside", ResourceType: "file", ResourceID: name})); err != nil {
 			return err
 		}
-		if err := os.Rename(filepath.Join(dir, entry.Name()), filepath.Join(dir, name)); err != nil {
+		if err := errors.Join(os.Rename(filepath.Join(dir, entry.Name()), filepath.Join(dir, name)), l.dir.Sync()); err != nil {
 			return err
 		}
 	}
-	return durable.SyncDir(dir)
+	return nil
+}
+
+// abandon releases a log that did not open, and signs nothing.
+func (l *Log) abandon() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.closed = true
+	if l.out != nil {
+		_ = l.out.file.Close()
+	}
+	if l.dir != nil {
+		_ = l.dir.Close()
+	}
 }
 
 // makeDir is os.MkdirAll, made durable.

@@ -182,13 +182,3 @@ func (c *chain) end() Result {
 	c.UnanchoredRecords = c.HeadSeq - min(max(c.SignedThrough, c.skipped), c.HeadSeq)
 	return c.Result
 }
-
-type verifier struct {
-	Result
-	headHash string
-}
-
-func verifyLines(r io.Reader, key ed25519.PublicKey) (verifier, error) {
-	result, err := Verifier{Key: key, Growing: true}.Log(r)
-	return verifier{result, result.HeadHash}, err
-}

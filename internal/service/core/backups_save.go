@@ -90,8 +90,11 @@ func (c *core) manifest(p point.Point) (backup.Manifest, error) {
 			err = errors.Join(err, readErr)
 		}
 	}
-	head, signErr := c.log.SignedHead()
-	m.Evidence = backup.Evidence{Seq: head.Seq, Hash: head.Hash, Bytes: head.Bytes, Key: c.log.PublicKey()}
+	log, signErr := c.log.SignedView()
+	m.Evidence = backup.Evidence{Seq: log.Head().Seq, Hash: log.Head().Hash, Bytes: log.Size(), Key: c.log.PublicKey(), Anchor: string(log.Checkpoint)}
+	if base := log.Base(); base.Seq > 0 {
+		m.Evidence.PrunedSeq, m.Evidence.PrunedHash = base.Seq, base.Hash
+	}
 	m, carryErr := m.Carry(artifacts)
 	return m, errors.Join(err, signErr, carryErr)
 }

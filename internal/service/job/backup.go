@@ -26,6 +26,7 @@ import (
 const (
 	manifestFile = "manifest.json"
 	evidenceFile = "evidence.jsonl"
+	anchorFile   = "anchor.json"
 	artifactsDir = "artifacts"
 )
 
@@ -104,7 +105,8 @@ func gatherAppliance(dir string, m backup.Manifest) error {
 	manifest, err := json.Marshal(m)
 	return errors.Join(err, gatherJars(appliance.ArtifactsDir, filepath.Join(dir, artifactsDir), m), keepOnly(dir, artifactsDir),
 		os.WriteFile(filepath.Join(dir, manifestFile), manifest, 0o600),
-		copyStart(filepath.Join(appliance.EvidenceDir, evidence.LogFile), filepath.Join(dir, evidenceFile), m.Evidence.Bytes))
+		os.WriteFile(filepath.Join(dir, anchorFile), []byte(m.Evidence.Anchor+"\n"), 0o644),
+		gatherEvidence(appliance.EvidenceDir, filepath.Join(dir, evidenceFile), m.Evidence))
 }
 
 // gatherJars makes dir hold those of the artifacts that m names. A copy stays from
@@ -141,13 +143,20 @@ func keepOnly(dir string, names ...string) error {
 	return err
 }
 
-// copyStart copies the first size bytes of a file.
-func copyStart(from, to string, size int64) error {
-	if err := durable.CopyFile(from, to, os.Getuid()); err != nil {
+// gatherEvidence joins the segments of the log in dir in one file, as far as they are described.
+func gatherEvidence(dir, to string, described backup.Evidence) error {
+	view, err := evidence.ReadView(dir)
+	if err != nil {
 		return err
 	}
-	if info, err := os.Stat(to); err != nil || info.Size() < size {
-		return errors.Join(err, &fs.PathError{Op: "copy", Path: from, Err: io.ErrUnexpectedEOF})
+	log := view.After(described.PrunedSeq).Reader()
+	defer log.Close()
+	joined, err := os.Create(to)
+	if err != nil {
+		return err
 	}
-	return os.Truncate(to, size)
+	if _, err = io.CopyN(joined, log, described.Bytes); err != nil {
+		err = &fs.PathError{Op: "copy", Path: dir, Err: err}
+	}
+	return errors.Join(err, joined.Close())
 }

@@ -72,7 +72,8 @@ func verifyEvidence(dir string, described backup.Evidence, key []byte) error {
 		return err
 	}
 	defer log.Close()
-	if err := (evidence.Head{Seq: described.Seq, Hash: described.Hash}).Verify(log, key); err != nil {
+	base, head := evidence.Head{Seq: described.PrunedSeq, Hash: described.PrunedHash}, evidence.Head{Seq: described.Seq, Hash: described.Hash}
+	if err := evidence.VerifyCopy(log, key, base, head); err != nil {
 		return refuse(fmt.Sprint("does not verify: ", err))
 	}
 	return nil
