@@ -42,8 +42,8 @@ func TestFreshApplianceRecoversFromTheSheetAlone(t *testing.T) {
 	cut := make(chan error)
 	go func() { cut <- old.Owner(old.ctx, nil, "backup", "now") }()
 	old.eventually("an upload", func() bool { return s3.stalled.Load() > 0 })
-	equal(t, "what restic sees", old.sh(`cd /proc/$(pgrep -x restic)/root; echo srv/gar/* run/* $(find var -type f)`),
-		"srv/gar/artifacts srv/gar/backup srv/gar/outbox srv/gar/points run/gar-backup run/systemd var/lib/gar/core/evidence/000001.jsonl")
+	equal(t, "what restic sees", old.sh(`cd /proc/$(pgrep -x restic)/root; echo srv/gar/* run/* $(find var -type f -size +0 | sort)`),
+		"srv/gar/artifacts srv/gar/backup srv/gar/outbox srv/gar/points run/gar-backup run/systemd var/lib/gar/core/evidence/000001.jsonl var/lib/gar/core/evidence/key.pub")
 	old.do("plugin", "update", "greeter@1.1.0", "--yes")
 	old.sh("systemctl kill --signal=KILL 'gar-backup@*'")
 	if <-cut == nil {

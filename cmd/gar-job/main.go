@@ -8,7 +8,7 @@ import (
 
 func main() {
 	daemon.Main(daemon.Roles{
-		"inspect": job.Inspect, "probe": job.Probe, "reach": job.Reach, "salvage": job.Salvage,
+		"inspect": job.Inspect, "probe": job.Probe, "reach": job.Reach, "salvage": job.Salvage, "seal": job.Seal,
 		"import": job.Import, "export": job.Export, "download": job.Download, "files": job.Files,
 		"backup": job.Backup, "backup-disk": job.BackupDisk, "notify": job.Notify,
 		"os-update": job.UpdateOS, "os-install": job.InstallOS, "os-check": job.CheckOS,

@@ -35,6 +35,7 @@ const (
 	ProbeSocket      = "/run/gar/probe.sock"
 	ReachSocket      = "/run/gar/reach.sock"
 	SalvageSocket    = "/run/gar/salvage.sock"
+	SealSocket       = "/run/gar/seal.sock"
 	ImportSocket     = "/run/gar/import.sock"
 	ExportSocket     = "/run/gar/export.sock"
 	DownloadSocket   = "/run/gar/download.sock"

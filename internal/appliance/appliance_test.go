@@ -57,6 +57,7 @@ func TestUnitsAgreeWithTheConstants(t *testing.T) {
 		"run-gar-guard.mount":    {"Where=" + GuardDir, f("uid=%d gid=%[1]d", ServerUID)},
 		"gar-probe.socket":       {"ListenStream=" + ProbeSocket},
 		"gar-reach.socket":       {"ListenStream=" + ReachSocket},
+		"gar-seal.socket":        {"ListenStream=" + SealSocket},
 		"gar-salvage.socket":     {"ListenStream=" + SalvageSocket},
 		"gar-import.socket":      {"ListenStream=" + ImportSocket},
 		"gar-export.socket":      {"ListenStream=" + ExportSocket},

@@ -45,6 +45,7 @@ func Places() []Place {
 		write(a.ProbeSocket, a.CoreUID),
 		write(a.ReachSocket, a.CoreUID),
 		write(a.SalvageSocket, a.CoreUID),
+		write(a.SealSocket, a.CoreUID),
 		write(a.ImportSocket, a.CoreUID),
 		write(a.ExportSocket, a.CoreUID, a.OwnerUID),
 		write(a.DownloadSocket, a.CoreUID),

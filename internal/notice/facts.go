@@ -49,6 +49,7 @@ var warnings = []struct {
 	{"backup check", Notice{Event: BackupFailed, Title: "A check of the backups failed", Hint: "garctl status", Urgent: true}},
 	{"data room", Notice{Event: DiskLow, Title: "The data volume is nearly full", Hint: "garctl backup list", Urgent: true}},
 	{"state room", Notice{Event: DiskLow, Title: "The state partition is nearly full", Hint: "garctl doctor", Urgent: true}},
+	{"state filling", Notice{Event: DiskLow, Title: "The state partition is filling up", Hint: "garctl doctor"}},
 	{"pruned", Notice{Event: DiskLow, Title: "Restore points were deleted early, to make room", Hint: "garctl backup list"}},
 }
 

@@ -10,8 +10,8 @@ import (
 const (
 	// MaxQueue is how many notices wait at most. Beyond that the oldest is dropped.
 	MaxQueue = 50
-	// MaxBatch is how many go in a message, which then fits Discord's 2,000 characters.
-	MaxBatch = 4
+	// MaxBatch is how many go in a message, which with its anchor then fits Discord's 2,000 characters.
+	MaxBatch = 3
 )
 
 // A Ledger holds what has been told, and what is still to be. The zero Ledger

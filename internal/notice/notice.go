@@ -7,6 +7,8 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"gar/internal/inert"
 )
 
@@ -21,6 +23,7 @@ const (
 	GateOpened   Event = "gate_opened"
 	BackupFailed Event = "backup_failed"
 	DiskLow      Event = "disk_low"
+	Damaged      Event = "state_damaged"
 	Test         Event = "test"
 )
 
@@ -50,6 +53,13 @@ type Message struct {
 	Notices   []Notice `json:"notices"`
 	// Dropped is how many older notices did not fit in the queue.
 	Dropped int `json:"dropped"`
+	// Anchor is the evidence log's latest checkpoint, if the log is open.
+	Anchor jsontext.Value `json:"anchor,omitzero"`
+}
+
+// Damage returns the notice that a part of the state partition will not open.
+func Damage(part string, now time.Time) Notice {
+	return Stamped(Notice{Event: Damaged, Title: "The appliance's state is damaged, and all changes are refused", Detail: part, Hint: "garctl doctor", Urgent: true}, now)
 }
 
 // A Failure is why a message was not taken. It holds nothing of the URL or of

@@ -43,6 +43,7 @@ type Settings struct {
 	Points     Points     `toml:"restore_points"`
 	Backups    Backups    `toml:"backups"`
 	Rehearsals Rehearsals `toml:"rehearsals"`
+	Evidence   Evidence   `toml:"evidence"`
 	Timeouts   Timeouts   `toml:"timeouts"`
 	Limits     Limits     `toml:"limits"`
 }
@@ -81,6 +82,7 @@ func Default() Settings {
 		Points:     defaultPoints(),
 		Backups:    defaultBackups(),
 		Rehearsals: defaultRehearsals(),
+		Evidence:   defaultEvidence(),
 		Timeouts: Timeouts{
 			Start: Duration{10 * time.Minute},
 			Stop:  Duration{5 * time.Minute},
@@ -111,5 +113,5 @@ func (s Settings) validate() error {
 	case min(l.CallsPerSecond, l.Burst, l.EvidenceMBPerDay) < 1:
 		return errors.New("every limit must be at least 1")
 	}
-	return cmp.Or(s.Java.validate(), s.Restarts.validate(), s.Points.validate(), s.Backups.validate(), s.Rehearsals.validate())
+	return cmp.Or(s.Java.validate(), s.Restarts.validate(), s.Points.validate(), s.Backups.validate(), s.Rehearsals.validate(), s.Evidence.validate())
 }

@@ -16,6 +16,8 @@ const (
 	StateFloor = 16 << 20
 	// OwnerReserve is the room on it that agents cannot use up.
 	OwnerReserve = 128 << 20
+	// StateWarning is the room on it below which the owner is told to make more.
+	StateWarning = 512 << 20
 )
 
 // DataRoom returns nil if the data volume has at least need bytes free.
@@ -33,5 +35,14 @@ func StateRoom(disk observe.Disk, need uint64) error {
 		return nil
 	}
 	return fault.New(fault.JournalUnavailable, "the state partition is full: %d MiB are free", disk.FreeBytes>>20).
-		WithHint("the owner moves the evidence to the outbox with: garctl doctor --rescue")
+		WithHint("the owner deletes old evidence with: garctl audit prune; or moves all of it to the outbox with: garctl doctor --rescue")
+}
+
+// StateFilling returns an error if the state partition is not yet full, but on its way there.
+func StateFilling(disk observe.Disk) error {
+	if disk.FreeBytes >= StateWarning || disk.FreeBytes < OwnerReserve {
+		return nil
+	}
+	return fault.New(fault.JournalUnavailable, "the state partition has %d MiB free, and at %d MiB agents are refused", disk.FreeBytes>>20, OwnerReserve>>20).
+		WithHint("save the evidence (garctl backup now, or garctl audit export), then: garctl audit prune")
 }

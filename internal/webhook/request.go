@@ -30,11 +30,11 @@ func request(ctx context.Context, hook notice.Hook, m notice.Message) (*http.Req
 	)
 	switch hook.Format {
 	case notice.Discord:
-		body, err = json.Marshal(map[string]any{"content": text(m), "allowed_mentions": map[string]any{"parse": []string{}}, "flags": suppressEmbeds})
+		body, err = json.Marshal(map[string]any{"content": anchored(m, "`"), "allowed_mentions": map[string]any{"parse": []string{}}, "flags": suppressEmbeds})
 	case notice.Slack:
-		body, err = json.Marshal(map[string]any{"text": text(m), "mrkdwn": false, "link_names": false, "unfurl_links": false, "unfurl_media": false})
+		body, err = json.Marshal(map[string]any{"text": anchored(m, ""), "mrkdwn": false, "link_names": false, "unfurl_links": false, "unfurl_media": false})
 	case notice.Ntfy:
-		body = []byte(text(m))
+		body = []byte(anchored(m, ""))
 		header.Set("Content-Type", "text/plain; charset=utf-8")
 		header.Set("X-Title", "GAR")
 		if slices.ContainsFunc(m.Notices, func(n notice.Notice) bool { return n.Urgent }) {
@@ -60,6 +60,15 @@ func request(ctx context.Context, hook notice.Hook, m notice.Message) (*http.Req
 		req.URL.RawQuery = query.Encode()
 	}
 	return req, nil
+}
+
+// anchored is text with a last line for the anchor, between the marks that keep
+// a service from taking its underscores for markup.
+func anchored(m notice.Message, verbatim string) string {
+	if m.Anchor == nil {
+		return text(m)
+	}
+	return text(m) + "\nAnchor: " + verbatim + string(m.Anchor) + verbatim
 }
 
 // text has a line for each notice, which never begins with another's words.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
@@ -16,6 +17,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/google/go-cmp/cmp"
 
+	"gar/internal/evidence"
 	"gar/internal/notice"
 )
 
@@ -78,7 +80,14 @@ func TestEachServiceGetsWhatItsAPIDescribes(t *testing.T) {
 
 func TestLongestMessageFitsDiscordAndNtfy(t *testing.T) {
 	n := notice.Stamped(notice.Notice{Title: strings.Repeat("t", 60), Detail: strings.Repeat("d", 5000), Hint: strings.Repeat("h", 60), Count: 1e6}, time.Now())
-	longest := text(notice.Message{Appliance: strings.Repeat("n", 63), Dropped: 1e6, Notices: slices.Repeat([]notice.Notice{n}, notice.MaxBatch)})
+	anchor := evidence.Checkpoint{
+		Version: evidence.Version, Type: "checkpoint", Seq: math.MaxUint64, Count: math.MaxUint64, IssuedAt: time.Unix(0, 1).UTC(),
+		Hash: strings.Repeat("a", 64), KeyID: strings.Repeat("_", 43), Signature: strings.Repeat("s", 88),
+	}
+	longest := anchored(notice.Message{Anchor: []byte(anchor.String()), Appliance: strings.Repeat("n", 63), Dropped: 1e6, Notices: slices.Repeat([]notice.Notice{n}, notice.MaxBatch)}, "`")
+	if pasted, err := evidence.ParseAnchors([]byte(longest)); err != nil || len(pasted) != 1 || pasted[0].String() != anchor.String() {
+		t.Errorf("pasted, the message gives %v, %v", pasted, err)
+	}
 	if utf8.RuneCountInString(longest) > 2000 || len(longest) > 4096 {
 		t.Errorf("%d bytes", len(longest))
 	}

@@ -36,10 +36,15 @@ func (c *core) backUp(ctx context.Context, by string, pin bool) (backup.Backup, 
 		if err := c.editBackups(backupEvent(by, "begin", p.Name, nil), func(s *backup.State) { *s = s.Resume(time.Now()) }); err != nil {
 			return err
 		}
-		if req.Manifest, err = c.manifest(p); err == nil {
-			saved, err = onRepository(ctx, req.Target, api.ResticSave, req)
+		c.segments.copying.RLock()
+		defer c.segments.copying.RUnlock()
+		if req.Manifest, err = c.manifest(p); err != nil {
+			return err
 		}
-		return err
+		if saved, err = onRepository(ctx, req.Target, api.ResticSave, req); err != nil {
+			return err
+		}
+		return c.noteExported(req.Manifest.Evidence.PrunedSeq+1, req.Manifest.Evidence.Seq)
 	})
 	if !copied && (fault.Is(err, fault.TargetBusy) || c.store.View(unlocked) != nil) {
 		return backup.Backup{}, err // the backups are not at fault

@@ -40,8 +40,8 @@ type core struct {
 
 	host, reader, exec rpc.Client
 	// Only the core of the owner's server has these.
-	keeper, resolver, inspector, auditor, probe rpc.Client
-	policyFile                                  policyfile.File
+	keeper, resolver, inspector, auditor, probe, sealer rpc.Client
+	policyFile                                          policyfile.File
 	// Only the core of a clone has this.
 	cloneJava jvm.Launch
 
@@ -75,6 +75,7 @@ type core struct {
 	quotas     quotas
 	refusals   tally
 	unrecorded unrecorded
+	segments   segments
 	supervisor supervisor
 	warnings   warnings
 	recent     recentVitals
@@ -134,6 +135,7 @@ func (c *core) connect(site appliance.Site) {
 		c.resolver = client("gar-resolver", appliance.ResolverSocket)
 		c.inspector = client("gar-job", appliance.InspectSocket)
 		c.auditor = client("gar-job", appliance.ReachSocket)
+		c.sealer = client("gar-job", appliance.SealSocket)
 		c.probe = client("gar-job", appliance.ProbeSocket)
 	}
 }

@@ -69,7 +69,7 @@ func newRig(t *testing.T) *rig {
 	t.Helper()
 	dir := t.TempDir()
 	r := &rig{t: t, peers: rpc.NewClient("peer", filepath.Join(dir, "s"), time.Minute)}
-	j, err := openJournal(filepath.Join(dir, "db"), filepath.Join(dir, "evidence"), "boot")
+	j, err := openJournal(filepath.Join(dir, "db"), filepath.Join(dir, "evidence"), "boot", 0)
 	r.must(err)
 	t.Cleanup(func() { _ = j.close() })
 	r.core = &core{settings: settings.Default(), bootID: "boot", site: appliance.Live(), stateDir: dir, journal: j, host: r.peers, reader: r.peers, exec: r.peers, keeper: r.peers}

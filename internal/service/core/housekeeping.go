@@ -22,7 +22,8 @@ type housekeeper struct {
 	prunedAt time.Time
 }
 
-// keepHouse restarts the server and takes and prunes restore points, on their schedules.
+// keepHouse restarts the server and takes and prunes restore points, on
+// their schedules, and looks after the evidence log's segments.
 func (c *core) keepHouse(ctx context.Context) {
 	for _, stage := range []appliance.Stage{appliance.ImportStage, appliance.BackupStage} {
 		if c.inUse.take(stage.Dir()) { // the last gar-core may have left it
@@ -35,6 +36,8 @@ func (c *core) keepHouse(ctx context.Context) {
 		h.report("restart", "the scheduled restart cannot begin", h.restartIfDue(ctx))
 		h.report("point", "no restore point could be taken", h.takeIfDue(ctx))
 		h.report("prune", "old restore points cannot be deleted", h.prune(ctx))
+		h.report("retention", "old evidence cannot be deleted", h.retain())
+		h.report("seal", "full segments of the evidence are not immutable yet, or pruned ones not deleted", h.seal(ctx))
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 	"gar/internal/store"
 )
 
-// maxBacklog bounds the entries that wait in memory for the log to work again.
+// maxBacklog bounds the entries that wait for the log to work again.
 const maxBacklog = 1000
 
 // A journal is the database and the evidence log, written together.
@@ -25,25 +25,32 @@ type journal struct {
 	log        *evidence.Log
 	enrollment string
 	boot       string
+	// disposable says that the database is a clone's, which no start reads again.
+	disposable bool
+	// doubted are the records of the latest commit, which may have failed. The
+	// database's writer lock guards them.
+	doubted []evidence.Record
 
 	mu      sync.Mutex
 	next    chan struct{} // closed at the next change
-	backlog []entry
+	backlog []evidence.Entry
 }
 
-// openJournal returns no error but a [*damageError].
-func openJournal(database, evidenceDir, bootID string) (*journal, error) {
+// openJournal returns no error but a [*damageError]. A segmentBytes of zero is the log's default.
+func openJournal(database, evidenceDir, bootID string, segmentBytes int64) (*journal, error) {
 	db, err := store.Open(database)
 	if err != nil {
 		return nil, &damageError{database, err}
 	}
 	j := &journal{store: db, boot: bootID, next: make(chan struct{})}
-	state, err := j.state()
-	if err != nil {
+	var known store.Evidence
+	if err := db.View(func(tx *store.Tx) error {
+		j.enrollment, known = tx.State().Enrollment, tx.Evidence()
+		return nil
+	}); err != nil {
 		return nil, &damageError{database, errors.Join(err, db.Close())}
 	}
-	j.enrollment = state.Enrollment
-	if j.log, err = evidence.Open(evidenceDir); err != nil {
+	if err := j.openLog(evidenceDir, known, segmentBytes); err != nil {
 		return nil, &damageError{evidenceDir, errors.Join(err, db.Close())}
 	}
 	return j, nil
@@ -55,10 +62,13 @@ func (j *journal) beside(database string) (*journal, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &journal{store: db, log: j.log, enrollment: j.enrollment, boot: j.boot, next: make(chan struct{})}, nil
+	return &journal{store: db, log: j.log, enrollment: j.enrollment, boot: j.boot, disposable: true, next: make(chan struct{})}, nil
 }
 
-func (j *journal) close() error { return errors.Join(j.log.Close(), j.store.Close()) }
+func (j *journal) close() error {
+	j.reconcile()
+	return errors.Join(j.log.Close(), j.store.Close())
+}
 
 func (j *journal) state() (state store.State, err error) {
 	err = j.store.View(func(tx *store.Tx) error {
@@ -71,16 +81,11 @@ func (j *journal) state() (state store.State, err error) {
 // A change is a transaction that also writes evidence.
 type change struct {
 	*store.Tx
-	entries []entry
+	entries []evidence.Entry
 }
 
-type entry struct {
-	name  string
-	event evidence.Event
-}
-
-func (e entry) String() string {
-	return strings.Join([]string{e.name, e.event.Action, e.event.ResourceID, e.event.Decision}, " ")
+func subjectOf(e evidence.Entry) string {
+	return strings.Join([]string{e.Name, e.Event.Action, e.Event.ResourceID, e.Event.Decision}, " ")
 }
 
 // subject says what c is about.
@@ -88,12 +93,12 @@ func (c *change) subject() string {
 	if len(c.entries) == 0 {
 		return "state"
 	}
-	return c.entries[0].String()
+	return subjectOf(c.entries[0])
 }
 
 // record queues an entry for the evidence log.
 func (c *change) record(name string, event evidence.Event) {
-	c.entries = append(c.entries, entry{name, event})
+	c.entries = append(c.entries, evidence.Entry{Name: name, Event: event})
 }
 
 // edit changes the appliance's state.
@@ -105,27 +110,24 @@ func (c *change) edit(f func(*store.State)) {
 
 // commit makes the change that f describes. Its evidence is on disk before
 // the database is, so nothing takes effect that the log does not show.
-func (j *journal) commit(f func(*change) error) error { return j.update(f, j.record) }
+func (j *journal) commit(f func(*change) error) error { return j.update(f, false) }
 
-// commitAnyway is commit for a change that only removes access. It takes
-// effect even if the evidence log cannot be written.
-func (j *journal) commitAnyway(f func(*change) error) error {
-	return j.update(f, func(name string, event evidence.Event) error {
-		j.recordAnyway(name, event)
-		return nil
-	})
-}
+// commitAnyway is commit for a change that only removes access. It takes effect
+// even if the evidence log cannot be written, and the database then keeps its entries.
+func (j *journal) commitAnyway(f func(*change) error) error { return j.update(f, true) }
 
-func (j *journal) update(f func(*change) error, record func(string, evidence.Event) error) error {
+func (j *journal) update(f func(*change) error, anyway bool) error {
 	var committed func()
 	err := j.store.Update(func(tx *store.Tx) error {
 		c := &change{Tx: tx}
 		if err := f(c); err != nil || tx.Err() != nil {
 			return err
 		}
-		for _, e := range c.entries {
-			if err := record(e.name, e.event); err != nil {
+		if len(c.entries) > 0 {
+			if err := j.witness(tx, c.entries); err != nil && !anyway {
 				return err
+			} else if err != nil {
+				j.owe(tx, c.entries, err)
 			}
 		}
 		committed = crashpoint.Around("commit", c.subject())
@@ -134,43 +136,69 @@ func (j *journal) update(f func(*change) error, record func(string, evidence.Eve
 	if err == nil {
 		committed()
 		j.announce()
+	} else if committed != nil {
+		j.reconcile() // The log shows what did not happen.
 	}
 	return err
 }
 
 // record puts one entry in the evidence log, durably.
 func (j *journal) record(name string, event evidence.Event) error {
-	event.TenantID, event.BackendID, event.FinishedAt = j.enrollment, j.boot, time.Now()
-	defer crashpoint.Around("evidence", entry{name, event}.String())()
-	if err := j.log.Append(name, event); err != nil {
-		return fault.New(fault.JournalUnavailable, "the evidence log cannot be written: %v", err)
+	_, err := j.append(evidence.Entry{Name: name, Event: event})
+	return err
+}
+
+// append stamps entries, and puts them in the evidence log with one fsync.
+func (j *journal) append(entries ...evidence.Entry) ([]evidence.Record, error) {
+	if len(entries) == 0 {
+		return nil, nil
 	}
-	return nil
+	for i := range entries {
+		e := &entries[i].Event
+		e.TenantID, e.BackendID, e.FinishedAt = j.enrollment, j.boot, time.Now()
+	}
+	defer crashpoint.Around("evidence", subjectOf(entries[0]))()
+	records, err := j.log.AppendAll(entries...)
+	if err != nil {
+		return nil, unwritable(err)
+	}
+	return records, nil
+}
+
+func unwritable(cause error) error {
+	return fault.New(fault.JournalUnavailable, "the evidence log cannot be written: %v", cause)
+}
+
+// begun returns e with the time of what it describes, since its record may come later.
+func begun(e evidence.Entry) evidence.Entry {
+	e.Event.StartedAt = cmp.Or(e.Event.StartedAt, time.Now())
+	return e
 }
 
 // recordAnyway is record for something that has happened or must happen
 // whether or not it can be recorded.
 func (j *journal) recordAnyway(name string, event evidence.Event) {
-	event.StartedAt = cmp.Or(event.StartedAt, time.Now())
-	if err := j.record(name, event); err != nil {
+	e := begun(evidence.Entry{Name: name, Event: event})
+	if _, err := j.append(e); err != nil {
 		slog.Error("not recorded yet", "event", name, "action", event.Action, "error", err)
 		j.mu.Lock()
 		defer j.mu.Unlock()
 		if len(j.backlog) < maxBacklog {
-			j.backlog = append(j.backlog, entry{name, event})
+			j.backlog = append(j.backlog, e)
 		}
 	}
 }
 
-// catchUp records what recordAnyway could not.
+// catchUp records what recordAnyway and commitAnyway could not.
 func (j *journal) catchUp() {
 	j.mu.Lock()
 	backlog := j.backlog
 	j.backlog = nil
 	j.mu.Unlock()
 	for _, e := range backlog {
-		j.recordAnyway(e.name, e.event)
+		j.recordAnyway(e.Name, e.Event)
 	}
+	j.reconcile()
 }
 
 // sign anchors the evidence now rather than within ten seconds.

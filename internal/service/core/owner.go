@@ -19,6 +19,7 @@ func (c *core) ownerMux() rpc.Mux {
 	own(c, mux, api.GetStatus, c.status)
 	own(c, mux, api.Diagnose, c.diagnose)
 	own(c, mux, api.Rescue, c.rescue)
+	own(c, mux, api.AuditPrune, c.pruneEvidence)
 	own(c, mux, api.QualifyPropose, c.planQualification)
 	own(c, mux, api.QualifyBegin, c.beginQualification)
 	own(c, mux, api.QualifyCancel, c.cancelQualification)

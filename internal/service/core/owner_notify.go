@@ -86,6 +86,10 @@ func (c *core) sendTest(ctx context.Context, hook notice.Hook) error {
 func (c *core) send(ctx context.Context, hook notice.Hook, m notice.Message) *notice.Failure {
 	named, _ := c.machine.read() // the name is only a courtesy
 	m.Appliance = cmp.Or(named.Name, "gar")
+	if c.journal != nil { // Damage is told without one.
+		log, _ := c.log.SignedView() // An earlier checkpoint is an anchor too.
+		m.Anchor = log.Checkpoint
+	}
 	failure, err := api.NotifySend.Call(ctx, job(appliance.NotifySocket), api.Delivery{Hook: hook, Message: m})
 	if err != nil {
 		return &notice.Failure{Cause: err.Error()}

@@ -18,6 +18,7 @@ import (
 	"gar/internal/durable"
 	"gar/internal/fault"
 	"gar/internal/inert"
+	"gar/internal/notice"
 	"gar/internal/rpc"
 	"gar/internal/settings"
 	"gar/internal/verdict"
@@ -43,7 +44,7 @@ func (c *core) openState() error {
 	if err != nil {
 		return &damageError{appliance.SettingsFile, err}
 	}
-	c.journal, err = openJournal(appliance.DatabaseFile, appliance.EvidenceDir, c.bootID)
+	c.journal, err = openJournal(appliance.DatabaseFile, appliance.EvidenceDir, c.bootID, c.settings.Evidence.SegmentKiB<<10)
 	return err
 }
 
@@ -67,10 +68,11 @@ func (c *core) awaitRescue(ctx context.Context, damage *damageError) error {
 		}
 		return c.setAside(damage.path)
 	})
+	alarm := damageAlarm{core: c, damage: damage}
 	return daemon.Service{
 		Sockets: daemon.Sockets{"agent": agents.Serve, "owner": owner.Serve},
 		Work: func(ctx context.Context) error {
-			for clock.Sleep(ctx, reopenEvery) == nil {
+			for alarm.raise(ctx); clock.Sleep(ctx, reopenEvery) == nil; alarm.raise(ctx) {
 				if c.openState() == nil {
 					c.restart()
 					return c.close()
@@ -79,6 +81,32 @@ func (c *core) awaitRescue(ctx context.Context, damage *damageError) error {
 			return nil
 		},
 	}.Run(ctx)
+}
+
+// A damageAlarm tells the owner's webhook once, without the journal that holds the other notices.
+type damageAlarm struct {
+	*core
+	damage   *damageError
+	notice   notice.Notice
+	failures int
+	retryAt  time.Time
+	told     bool
+}
+
+// raise makes an attempt if one is due.
+func (a *damageAlarm) raise(ctx context.Context) {
+	hook, _ := a.hookFile().Read() // Status and the doctor tell of the damage either way.
+	if hook == nil || a.told || time.Now().Before(a.retryAt) {
+		return
+	}
+	if a.failures == 0 {
+		a.notice = notice.Damage(path.Base(a.damage.path), time.Now())
+	}
+	failure := a.send(ctx, *hook, notice.Message{Notices: []notice.Notice{a.notice}})
+	if a.told = failure == nil; !a.told {
+		a.failures++
+		a.retryAt = time.Now().Add(notice.Backoff(a.failures, time.Duration(failure.RetryAfterMS)*time.Millisecond))
+	}
 }
 
 // rescue makes room on a state partition that is full, or tries again to
@@ -98,7 +126,14 @@ func (c *core) rescue(context.Context, rpc.None) (string, error) {
 // and has it moved to the outbox.
 func (c *core) setAside(part string) (string, error) {
 	aside := path.Join(appliance.AsideDir, time.Now().UTC().Format("20060102T150405Z-")+path.Base(part))
-	if err := os.Rename(part, aside); err != nil {
+	var err error
+	if part == appliance.EvidenceDir {
+		err = errors.Join(os.WriteFile(rescueMark(part), nil, 0o600), durable.SyncDir(appliance.CoreDir))
+	}
+	if err == nil {
+		err = os.Rename(part, aside)
+	}
+	if err != nil {
 		return "", fault.New(fault.JournalUnavailable, "%v", err).
 			WithHint("make the state partition anew, which keeps the world; the manual's page on recovery says how")
 	}
@@ -117,7 +152,7 @@ func salvage(ctx context.Context) (moved []string, _ error) {
 // noteSalvage tells the owner, and the new evidence, what became of it.
 func (c *core) noteSalvage(moved []string, err error) {
 	if len(moved) > 0 {
-		names := strings.Join(moved, ", ")
+		names := inert.Clip(strings.Join(moved, ", "), 1000)
 		c.recordAnyway("owner", ownerEvent("rescue", names))
 		c.warnings.set("rescue", fault.New(fault.JournalUnavailable, "the rescue left in the outbox: %s", names))
 	}

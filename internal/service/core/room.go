@@ -24,6 +24,12 @@ func (c *core) stateRoom(need uint64) error {
 	return verdict.StateRoom(room, need)
 }
 
+// stateFilling warns while there is still time to make room on the state partition.
+func (c *core) stateFilling() error {
+	room, _ := disk.Room(c.stateDir) // stateRoom warns of a failure
+	return verdict.StateFilling(room)
+}
+
 // floor returns the free bytes that a large job must leave on the data volume:
 // so many that it costs no restore point.
 func (c *core) floor(ctx context.Context) (uint64, error) {
@@ -57,6 +63,7 @@ func (c *core) makeRoom(ctx context.Context) error {
 // it did that. The caller holds c.process.
 func (c *core) mindRoom(ctx context.Context, process observe.Process) (stopped bool, _ error) {
 	c.warnings.set("state room", c.stateRoom(verdict.OwnerReserve))
+	c.warnings.set("state filling", c.stateFilling())
 	room, err := ask(ctx, c.host, api.HostDisk)
 	if err != nil {
 		return false, err

@@ -30,6 +30,7 @@ func Salvage(ctx context.Context) error {
 // salvage empties aside only once every copy is on disk. The signing key of an
 // evidence log that has ended is destroyed, not copied.
 func salvage(aside, outbox string) (names []string, _ error) {
+	var copied []string
 	err := fs.WalkDir(os.DirFS(aside), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() || entry.Name() == evidence.PrivateKeyFile {
 			return err
@@ -38,11 +39,16 @@ func salvage(aside, outbox string) (names []string, _ error) {
 			return err
 		}
 		flat := strings.ReplaceAll(name, "/", "-")
-		names = append(names, flat)
+		names, copied = append(names, flat), append(copied, filepath.Join(aside, name))
 		return durable.CopyFile(filepath.Join(aside, name), filepath.Join(outbox, flat), os.Getuid())
 	})
 	if err != nil {
 		return nil, err
+	}
+	for _, path := range copied {
+		if err := removeSealed(path); err != nil {
+			return names, err
+		}
 	}
 	entries, err := os.ReadDir(aside)
 	for _, entry := range entries {
