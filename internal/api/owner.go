@@ -15,6 +15,7 @@ import (
 	"gar/internal/plugin"
 	"gar/internal/rehearsal"
 	"gar/internal/rpc"
+	"gar/internal/session"
 	"gar/internal/tool"
 	"gar/internal/verdict"
 )
@@ -88,7 +89,9 @@ type Status struct {
 	Scheduled     *tool.Operation `json:"scheduled_operation"`
 	Qualification Qualification   `json:"qualification"`
 	Backup        BackupStatus    `json:"backup"`
-	Warnings      []*fault.Error  `json:"warnings"`
+	// Suspended are the sessions that wait for the owner to resume them.
+	Suspended []session.Session `json:"suspended_sessions"`
+	Warnings  []*fault.Error    `json:"warnings"`
 }
 
 // A Diagnosis is Status with all else that a bug report needs.

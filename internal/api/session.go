@@ -1,8 +1,10 @@
 package api
 
 import (
+	"gar/internal/fault"
 	"gar/internal/rpc"
 	"gar/internal/session"
+	"gar/internal/tool"
 )
 
 // Agents' sessions, on the owner socket of gar-core.
@@ -11,6 +13,9 @@ const (
 	AgentReissue rpc.Method[Reissue, session.Session]    = "/agent/reissue"
 	AgentList    rpc.Method[rpc.None, []session.Session] = "/agent/list"
 	AgentRevoke  rpc.Method[string, session.Session]     = "/agent/revoke"
+	// AgentSuspend and AgentResume leave alone a session that is so already.
+	AgentSuspend rpc.Method[Selection, Switched] = "/agent/suspend"
+	AgentResume  rpc.Method[Selection, Switched] = "/agent/resume"
 )
 
 // Issue asks for a new session.
@@ -35,4 +40,19 @@ type Issued struct {
 	URL     string          `json:"url,omitzero"`
 	Token   string          `json:"token,omitzero"`
 	SSH     *SSH            `json:"ssh,omitzero"`
+}
+
+// A Selection names one session, or all that have not been revoked.
+type Selection struct {
+	ID  string `json:"id,omitzero"`
+	All bool   `json:"all,omitzero"`
+}
+
+// Switched is what a suspension or a resumption left.
+type Switched struct {
+	Sessions []session.Session `json:"sessions"`
+	// Operations are those of the sessions that are approved and have not ended.
+	Operations []tool.Operation `json:"operations"`
+	// Unsaved is set while a restart of gar-core would lift a suspension.
+	Unsaved *fault.Error `json:"unsaved,omitzero"`
 }

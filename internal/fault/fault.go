@@ -14,6 +14,7 @@ const (
 	UnsupportedEnvironment      Code = "UNSUPPORTED_ENVIRONMENT"
 	UnsupportedPluginTransition Code = "UNSUPPORTED_PLUGIN_TRANSITION"
 	Unauthenticated             Code = "UNAUTHENTICATED"
+	SessionSuspended            Code = "SESSION_SUSPENDED"
 	ScopeDenied                 Code = "SCOPE_DENIED"
 	ApprovalRequired            Code = "APPROVAL_REQUIRED"
 	ApprovalExpired             Code = "APPROVAL_EXPIRED"

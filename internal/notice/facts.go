@@ -7,6 +7,7 @@ import (
 
 	"gar/internal/operation"
 	"gar/internal/plugin"
+	"gar/internal/session"
 )
 
 // Facts are how the appliance stands at one moment.
@@ -16,6 +17,8 @@ type Facts struct {
 	Proposals []Proposal
 	// Operations are the latest, and those that [Ledger.Following] names.
 	Operations []operation.Operation
+	// Suspended are the sessions that are.
+	Suspended []session.Session
 	// Warnings holds their messages by topic.
 	Warnings map[string]string
 	// Gate is nil while that is not known.
@@ -81,6 +84,14 @@ func (f Facts) conditions() (all []condition) {
 	for _, op := range f.Operations {
 		if op.Status.AtRest() {
 			all = append(all, condition{key: op.ID + " " + string(op.Status), ended: op.Status.Ended(), Notice: outcome(op)})
+		}
+	}
+	for _, s := range f.Suspended {
+		if s.Suspension.Automatic {
+			all = append(all, condition{key: s.ID + " " + s.Suspension.At.Format(time.RFC3339Nano), Notice: Notice{
+				Event: Suspended, Title: "An agent kept being refused, and is suspended", Hint: "garctl audit show --agent " + s.ID,
+				Detail: fmt.Sprintf("%s (%s)", s.ID, s.Name),
+			}})
 		}
 	}
 	for _, w := range warnings {

@@ -24,6 +24,7 @@ const (
 	BackupFailed Event = "backup_failed"
 	DiskLow      Event = "disk_low"
 	Damaged      Event = "state_damaged"
+	Suspended    Event = "agent_suspended"
 	Test         Event = "test"
 )
 

@@ -41,9 +41,11 @@ func (s Schedule) Validate(now time.Time) error {
 
 // Conditions are how things stand for an operation that waits for its turn.
 type Conditions struct {
-	BootID     string
-	Now        time.Time
-	Revoked    bool
+	BootID  string
+	Now     time.Time
+	Revoked bool
+	// Suspended reports that the session which proposed it is.
+	Suspended  bool
 	Deployment plugin.Deployment
 	// Steady reports that the server is ready or down, and Empty that it is
 	// known to have no players.
@@ -83,13 +85,25 @@ func (l *Lock) Wake(op *Operation, c Conditions) bool {
 	if l.Writer != "" || l.Scheduled != op.ID {
 		return false
 	}
-	failure, at := op.lapse(c), op.Schedule.At
-	if due := c.Steady && (op.Schedule.WhenEmpty && c.Empty || !at.IsZero() && !c.Now.Before(at)); !due && failure == nil {
+	failure := op.lapse(c)
+	if due := c.Steady && !c.Suspended && (c.Empty || !op.Schedule.WhenEmpty) && !c.Now.Before(op.Schedule.At); !due && failure == nil {
 		return false
 	}
 	// A rollback meanwhile has left the same jars in another subvolume.
 	op.Before, op.Failure = c.Deployment, failure
 	l.Writer, l.Latest, l.Scheduled = op.ID, op.ID, ""
+	return true
+}
+
+// Defer has the writer, which has not begun, wait for another turn, so that it
+// holds nothing up. If another operation waits already, op gets why as its
+// Failure instead, and goes straight to its end. Defer reports whether op waits.
+func (l *Lock) Defer(op *Operation, why *fault.Error) bool {
+	if l.Scheduled != "" {
+		op.Failure = why
+		return false
+	}
+	l.Writer, l.Scheduled = "", op.ID
 	return true
 }
 
@@ -111,6 +125,8 @@ func (op *Operation) lapse(c Conditions) *fault.Error {
 		return fault.New(fault.IntentStale, "the server has changed since the approval").WithHint(intent.ProposeAgain)
 	case !at.IsZero() && c.Now.Sub(at) > MaxLate:
 		return fault.New(fault.ApprovalExpired, "it could not begin within an hour of its time").WithHint(intent.ProposeAgain)
+	case at.IsZero() && c.Now.Sub(op.ApprovedAt) > MaxWait && (c.Suspended || op.Schedule.Now()):
+		return fault.New(fault.ApprovalExpired, "it was held for more than a week").WithHint(intent.ProposeAgain)
 	case at.IsZero() && c.Now.Sub(op.ApprovedAt) > MaxWait:
 		return fault.New(fault.ApprovalExpired, "the server was never seen empty").WithHint(intent.ProposeAgain)
 	}

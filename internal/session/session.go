@@ -31,6 +31,8 @@ type Session struct {
 	IssuedAt  time.Time `json:"issued_at"`
 	ExpiresAt time.Time `json:"expires_at"`
 	Revoked   bool      `json:"revoked"`
+	// Suspension is set until the owner resumes the session.
+	Suspension *Suspension `json:"suspension,omitzero"`
 	// Key is set for a session that is reached over SSH. It then has no bearer.
 	Key *sshkey.Key `json:"ssh_key,omitzero"`
 }
@@ -84,7 +86,7 @@ func (s Session) Warning(now time.Time) error {
 		WithHint("garctl agent reissue %s, or garctl agent revoke %[1]s", s.ID)
 }
 
-// Live returns nil if s may be used at now.
+// Live returns nil if s has not ended by now. It may be [Session.Suspended].
 func (s Session) Live(now time.Time) error {
 	switch {
 	case s.Revoked:

@@ -62,9 +62,13 @@ type Timeouts struct {
 
 // Limits bound what one session can do.
 type Limits struct {
+	// CallsPerSecond is zero for any number.
 	CallsPerSecond   int `toml:"calls_per_second"`
 	Burst            int `toml:"burst"`
 	EvidenceMBPerDay int `toml:"evidence_mb_per_day"`
+	// SuspendAfter is how many refusals of its own making, within ten minutes,
+	// suspend a session. With zero, none do.
+	SuspendAfter int `toml:"suspend_after"`
 }
 
 // Default returns the settings of an appliance that has no file.
@@ -90,7 +94,7 @@ func Default() Settings {
 			Call:  Duration{2 * time.Minute},
 			Fresh: Duration{5 * time.Second},
 		},
-		Limits: Limits{CallsPerSecond: 10, Burst: 20, EvidenceMBPerDay: 20},
+		Limits: Limits{CallsPerSecond: 10, Burst: 20, EvidenceMBPerDay: 20, SuspendAfter: 50},
 	}
 }
 
@@ -110,8 +114,10 @@ func (s Settings) validate() error {
 		return errors.New("every timeout must be longer than zero")
 	case t.Stop.Duration > MaxStop:
 		return fmt.Errorf("timeouts.stop must be %v at most, so that a shutdown outlasts it", MaxStop)
-	case min(l.CallsPerSecond, l.Burst, l.EvidenceMBPerDay) < 1:
-		return errors.New("every limit must be at least 1")
+	case min(l.Burst, l.EvidenceMBPerDay) < 1:
+		return errors.New("limits.burst and limits.evidence_mb_per_day must be at least 1")
+	case min(l.CallsPerSecond, l.SuspendAfter) < 0:
+		return errors.New("limits.calls_per_second and limits.suspend_after cannot be negative; 0 turns one off")
 	}
 	return cmp.Or(s.Java.validate(), s.Restarts.validate(), s.Points.validate(), s.Backups.validate(), s.Rehearsals.validate(), s.Evidence.validate())
 }

@@ -76,8 +76,10 @@ type Operation struct {
 	Status     operation.Status `json:"status"`
 	ApprovedAt time.Time        `json:"approved_at"`
 	// Schedule is what a QUEUED operation waits for.
-	Schedule     operation.Schedule `json:"schedule,omitzero"`
-	Verification verdict.Report     `json:"verification"`
+	Schedule operation.Schedule `json:"schedule,omitzero"`
+	// HeldFor is the suspended session whose resumption it also waits for.
+	HeldFor      string         `json:"held_for_session,omitzero"`
+	Verification verdict.Report `json:"verification"`
 	// LateErrors are new in the minutes after the release, and roll nothing back.
 	LateErrors []finding.Finding `json:"untrusted_late_errors"`
 	Steps      []operation.Step  `json:"steps"`

@@ -12,7 +12,6 @@ import (
 
 	"gar/internal/api"
 	"gar/internal/appliance"
-	"gar/internal/evidence"
 	"gar/internal/fault"
 	"gar/internal/inert"
 	"gar/internal/rpc"
@@ -22,15 +21,18 @@ import (
 	"gar/internal/verdict"
 )
 
-// A toolFunc is a tool with its types hidden.
-type toolFunc func(context.Context, session.Session, jsontext.Value) (any, error)
+// A toolFunc is a tool with its types hidden. It decides whether a call is let
+// in, and does nothing until the run that it returns is called.
+type toolFunc func(session.Session, jsontext.Value) (toolRun, error)
+
+type toolRun func(context.Context) (any, error)
 
 type toolbox map[string]toolFunc
 
 func offer[In, Out any](tools toolbox, t tool.Tool[In, Out], f func(context.Context, session.Session, In) (Out, error)) {
 	all := tool.All()
 	needs := all[slices.IndexFunc(all, func(d tool.Description) bool { return d.Name == string(t) })].Needs
-	tools[string(t)] = func(ctx context.Context, s session.Session, arguments jsontext.Value) (any, error) {
+	tools[string(t)] = func(s session.Session, arguments jsontext.Value) (toolRun, error) {
 		if err := s.Scope.Has(needs); err != nil {
 			return nil, err
 		}
@@ -40,8 +42,19 @@ func offer[In, Out any](tools toolbox, t tool.Tool[In, Out], f func(context.Cont
 				return nil, fault.New(fault.InvalidRequest, "%v", rpc.Explain(err)).WithHint("follow the tool's input schema")
 			}
 		}
-		return f(ctx, s, in)
+		return func(ctx context.Context) (any, error) { return f(ctx, s, in) }, nil
 	}
+}
+
+// admit returns the run of a call, and the name under which it is recorded,
+// which is never one that the agent made up.
+func (tools toolbox) admit(s session.Session, call api.ToolCall) (name string, _ toolRun, _ error) {
+	f, known := tools[call.Name]
+	if !known {
+		return "unknown", nil, fault.New(fault.InvalidRequest, "there is no tool %q", inert.Clip(call.Name, 64))
+	}
+	run, err := f(s, call.Arguments)
+	return call.Name, run, err
 }
 
 func (c *core) agentMux() rpc.Mux {
@@ -65,12 +78,20 @@ func (c *core) agentMux() rpc.Mux {
 	for _, mux := range []rpc.Mux{mux, mux.At(api.ByKey)} {
 		api.AgentCheck.Handle(mux, func(ctx context.Context, _ rpc.None) (session.Scope, error) {
 			s, err := c.authenticate(ctx)
-			return s.Scope, err
+			if err != nil {
+				return session.Scope{}, c.refusals.count(s.ID, err)
+			}
+			return s.Scope, nil
 		})
+		api.AgentRefused.Handle(mux, c.noteRefusal)
 		api.AgentCall.Handle(mux, func(ctx context.Context, call api.ToolCall) (jsontext.Value, error) {
 			return c.callTool(ctx, tools, call)
 		})
 	}
+	api.AgentTurnedAway.Handle(mux, func(_ context.Context, n uint32) (rpc.None, error) {
+		c.refusals.add(store.RefusalKind{By: bySSH, Code: fault.Unauthenticated}, int(n))
+		return rpc.None{}, nil
+	})
 	return mux
 }
 
@@ -86,36 +107,63 @@ func (c *core) authenticate(ctx context.Context) (s session.Session, err error) 
 		if !found {
 			return fault.New(fault.Unauthenticated, "%s", unknown).WithHint("the owner issues one with: garctl agent issue")
 		}
-		s, _ = tx.Sessions().Get(id)
+		s = c.sessionIn(tx, id)
 		return s.Live(time.Now())
 	})
-	if err != nil {
-		return s, c.refusals.count(s.ID, err)
-	}
-	return s, nil
+	return s, err
 }
 
-// callTool answers only once the call is in the evidence log.
+// noteRefusal counts a request that gar has refused, against its session if it has one.
+func (c *core) noteRefusal(ctx context.Context, _ rpc.None) (rpc.None, error) {
+	s, err := c.authenticate(ctx)
+	c.refusals.add(store.RefusalKind{Principal: s.ID, By: byTransport, Code: fault.InvalidRequest}, 1)
+	if err == nil {
+		c.blame(s.ID, fault.New(fault.InvalidRequest, "it broke the transport's rules"))
+	}
+	return rpc.None{}, nil
+}
+
+// callTool puts each call either in the tally or in one tool.call record, which
+// is on disk before the tool runs. If the tool then refuses it, or makes an
+// intent of it, a tool.result record says so before the agent is answered.
 func (c *core) callTool(ctx context.Context, tools toolbox, call api.ToolCall) (jsontext.Value, error) {
 	started := time.Now()
 	s, err := c.authenticate(ctx)
-	if err != nil {
-		return nil, err
+	if err = cmp.Or(err, s.Suspended()); err == nil {
+		err = cmp.Or(c.stateRoom(verdict.OwnerReserve), c.quotas.spend(s.ID, c.settings.Limits, started))
 	}
-	if err := cmp.Or(c.stateRoom(verdict.OwnerReserve), c.quotas.spend(s.ID, c.settings.Limits, started)); err != nil {
+	if err != nil {
 		return nil, c.refusals.count(s.ID, err)
 	}
 
-	name := inert.Clip(call.Name, 64)
+	name, run, refusal := tools.admit(s, call)
+	event := c.attempt(s.ID, name, call.Arguments, started)
+	c.quotas.charge(s.ID, len(event.ResourceID))
+	if err := c.record("tool.call", decided(event, refusal)); err != nil {
+		return nil, c.refusals.count(s.ID, err)
+	}
+	if refusal != nil {
+		c.blame(s.ID, refusal)
+		return nil, refusal
+	}
+
 	var out any
-	if f, ok := tools[call.Name]; ok {
-		out, err = f(ctx, s, call.Arguments)
-	} else {
-		err = fault.New(fault.InvalidRequest, "there is no tool %q", name)
+	refusal = c.switches.carry(ctx, s.ID, func(ctx context.Context) (err error) {
+		out, err = run(ctx)
+		return err
+	})
+	made, _ := out.(tool.Intent)
+	if event.TraceID == "" && made.ID != "" || refusal != nil {
+		event.TraceID = cmp.Or(event.TraceID, made.ID)
+		c.quotas.charge(s.ID, recordSize+len(event.ResourceID))
+		c.recordAnyway("tool.result", decided(event, refusal))
 	}
-	event := evidence.Event{AgentID: s.ID, Action: name, StartedAt: started}
-	if err := cmp.Or(c.record("tool.call", decided(event, err)), err); err != nil {
-		return nil, err
+	if refusal == nil {
+		return json.Marshal(out)
 	}
-	return json.Marshal(out)
+	// A model is told to try a dependency's name as a project's.
+	if name != string(tool.StageArtifact) || !fault.Is(refusal, fault.NotFound) {
+		c.blame(s.ID, refusal)
+	}
+	return nil, refusal
 }

@@ -67,7 +67,7 @@ func (d delivery) obtain(ctx context.Context) (a plugin.Artifact, err error) {
 		}
 		err := d.commit(func(tx *change) error {
 			tx.record("catalog", d.event("download", d.file.SHA256+d.file.SHA512))
-			return d.unrevoked(tx)
+			return d.withdrawn(tx.Tx, d.by.ID)
 		})
 		if err != nil {
 			return err
@@ -128,7 +128,7 @@ func (d delivery) shelve(ctx context.Context, downloads rpc.Client, name string)
 func (d delivery) accept(seen inspected, stored bool) error {
 	a, now := seen.artifact, time.Now().UTC()
 	return d.commit(func(tx *change) error {
-		if err := d.unrevoked(tx); err != nil {
+		if err := d.withdrawn(tx.Tx, d.by.ID); err != nil {
 			return err
 		}
 		s := sourcesIn(tx.Tx)
@@ -159,14 +159,6 @@ func (d delivery) accept(seen inspected, stored bool) error {
 		tx.record("catalog", d.event(map[bool]string{true: "stage.trusted", false: "stage.untrusted"}[a.Trusted], a.SHA256))
 		return nil
 	})
-}
-
-// unrevoked returns nil unless the session has been revoked since its call was let in.
-func (d delivery) unrevoked(tx *change) error {
-	if s, found := tx.Sessions().Get(d.by.ID); found && s.Revoked {
-		return s.Live(time.Now())
-	}
-	return nil
 }
 
 func (d delivery) event(action, sum string) evidence.Event {

@@ -27,6 +27,7 @@ type errands[K comparable, V any] struct {
 
 type errand[V any] struct {
 	session string
+	cancel  context.CancelFunc
 	done    chan struct{}
 	// ended is guarded by the mutex. The outcome is set before done is closed.
 	ended time.Time
@@ -75,10 +76,10 @@ func (es *errands[K, V]) join(session string, key K, work func(context.Context) 
 	if es.byKey == nil {
 		es.byKey = map[K]*errand[V]{}
 	}
-	e := &errand[V]{session: session, done: make(chan struct{})}
+	ctx, cancel := context.WithTimeout(context.Background(), errandLimit)
+	e := &errand[V]{session: session, cancel: cancel, done: make(chan struct{})}
 	es.byKey[key] = e
 	go func() {
-		ctx, cancel := context.WithTimeout(context.Background(), errandLimit)
 		defer cancel()
 		defer close(e.done)
 		e.value, e.err = work(ctx)
@@ -87,6 +88,18 @@ func (es *errands[K, V]) join(session string, key K, work func(context.Context) 
 		e.ended = time.Now()
 	}()
 	return e, nil
+}
+
+// endAllOf cuts short the errands of a session, and forgets their outcomes.
+func (es *errands[K, V]) endAllOf(session string) {
+	es.mu.Lock()
+	defer es.mu.Unlock()
+	for key, e := range es.byKey {
+		if e.session == session {
+			e.cancel()
+			delete(es.byKey, key)
+		}
+	}
 }
 
 // maxMemo bounds a memo. A server has 512 plugins at most.

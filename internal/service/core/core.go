@@ -74,6 +74,8 @@ type core struct {
 	qualifier  qualifier
 	quotas     quotas
 	refusals   tally
+	savedUsage store.Usage // only flushUsage changes it
+	switches   switchboard
 	unrecorded unrecorded
 	segments   segments
 	supervisor supervisor
@@ -98,8 +100,12 @@ func Run(ctx context.Context) (err error) {
 	if damage, damaged := errors.AsType[*damageError](c.openState()); damaged {
 		return c.awaitRescue(ctx, damage)
 	}
+	if err := c.loadUsage(); err != nil {
+		return errors.Join(err, c.close())
+	}
 	defer func() {
-		c.refusals.flush(c.journal)
+		c.saveSuspensions()
+		c.flushUsage(true)
 		err = errors.Join(err, c.close())
 	}()
 
@@ -150,7 +156,7 @@ func (c *core) work(ctx context.Context) error {
 	var background sync.WaitGroup
 	defer background.Wait()
 	defer c.restart()
-	background.Go(func() { c.refusals.flushOften(ctx, c.journal) })
+	background.Go(func() { c.flushUsageOften(ctx) })
 	background.Go(func() { c.watch(ctx) })
 	background.Go(func() { c.watchSessions(ctx) })
 	background.Go(func() { c.qualifyWhenAsked(ctx) })

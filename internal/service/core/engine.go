@@ -64,12 +64,28 @@ func (c *core) drive(ctx context.Context, id string) error {
 
 func (d *driver) finish(ctx context.Context) (err error) {
 	if d.op.Status == operation.Queued {
-		err = d.commit(d.advance)
+		err = d.commit(d.begin)
 	}
-	for err == nil && !d.op.Status.AtRest() {
+	for err == nil && d.op.Status != operation.Queued && !d.op.Status.AtRest() {
 		err = d.step(ctx)
 	}
 	return err
+}
+
+// begin prepares the first step, unless the operation is to be held. That is
+// checked in the same transaction, so a suspension either holds it or comes after its start.
+func (d *driver) begin(tx *change) error {
+	var waits bool
+	if hold := fault.From(d.holdOn(tx.Tx, *d.op)); hold != nil {
+		tx.edit(func(s *store.State) { waits = s.Defer(d.op, hold) })
+	}
+	if !waits {
+		return d.advance(tx)
+	}
+	event := d.event("hold", string(operation.Queued), nil)
+	event.ResourceType, event.ResourceID = "operation", d.op.ID
+	tx.record("operation", event)
+	return nil
 }
 
 // step settles the current step. The order is the guarantee: the journal says

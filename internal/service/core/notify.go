@@ -132,6 +132,7 @@ func (c *core) noticeFacts(ctx context.Context, following []string) (notice.Fact
 	order, keeperErr := ask(ctx, c.keeper, api.KeeperStatus)
 	return f, cmp.Or(err, c.store.View(func(tx *store.Tx) error {
 		state := tx.State()
+		f.Suspended = c.suspended(tx)
 		for _, card := range slices.Backward(c.pendingCards(tx)) {
 			if card.Frozen.Principal != session.Owner {
 				f.Proposals = append(f.Proposals, notice.Proposal{ID: card.ID, Author: card.Author, Changes: card.Frozen.Changes})

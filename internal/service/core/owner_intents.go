@@ -125,7 +125,7 @@ func (c *core) approval(tx *store.Tx, d api.Decision) (_ intent.Intent, _ operat
 		return i, op, false, nil
 	}
 	state, now := tx.State(), time.Now()
-	if err := cmp.Or(i.Approvable(now), c.permitted(state, i), d.Schedule.Validate(now)); err != nil {
+	if err := cmp.Or(i.Approvable(now), c.sessionIn(tx, i.Frozen.Principal).Suspended(), c.permitted(state, i), d.Schedule.Validate(now)); err != nil {
 		return i, op, false, err
 	}
 	return i, c.operationFor(i, state, d), true, unlocked(tx)

@@ -29,7 +29,7 @@ func findOperation(tx *store.Tx, id string) (operation.Operation, error) {
 func (c *core) listOperations(context.Context, rpc.None) (list []tool.Operation, _ error) {
 	err := c.store.View(func(tx *store.Tx) error {
 		list, _ = take(views(tx.Operations().Newest(""), func(op operation.Operation) (tool.Operation, bool) {
-			brief := tool.OperationOf(op)
+			brief := c.viewOf(tx, op)
 			brief.Steps = nil
 			return brief, true
 		}), tool.DefaultLimit)
@@ -38,13 +38,13 @@ func (c *core) listOperations(context.Context, rpc.None) (list []tool.Operation,
 	return list, err
 }
 
-func (c *core) watchOperation(ctx context.Context, w api.Watch) (tool.Operation, error) {
-	var op operation.Operation
-	err := c.awaitChange(ctx, func(tx *store.Tx) (_ bool, err error) {
-		op, err = findOperation(tx, w.ID)
+func (c *core) watchOperation(ctx context.Context, w api.Watch) (view tool.Operation, _ error) {
+	err := c.awaitChange(ctx, func(tx *store.Tx) (bool, error) {
+		op, err := findOperation(tx, w.ID)
+		view = c.viewOf(tx, op)
 		return len(op.Steps) > w.Steps || op.Status.AtRest(), err
 	})
-	return tool.OperationOf(op), err
+	return view, err
 }
 
 func (c *core) resolveOperation(ctx context.Context, r api.Resolution) (result tool.Operation, _ error) {

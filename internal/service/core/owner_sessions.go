@@ -2,7 +2,6 @@ package core
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"gar/internal/api"
@@ -20,6 +19,8 @@ func (c *core) offerSessions(mux rpc.Mux) {
 	own(c, mux, api.AgentReissue, c.reissueSession)
 	own(c, mux, api.AgentList, c.listSessions)
 	own(c, mux, api.AgentRevoke, c.revokeSession)
+	own(c, mux, api.AgentSuspend, func(_ context.Context, which api.Selection) (api.Switched, error) { return c.suspend(which, false) })
+	own(c, mux, api.AgentResume, c.resume)
 }
 
 func (c *core) issueSession(ctx context.Context, req api.Issue) (issued api.Issued, _ error) {
@@ -113,7 +114,7 @@ func (c *core) reissueSession(_ context.Context, req api.Reissue) (s session.Ses
 
 func (c *core) listSessions(context.Context, rpc.None) (sessions []session.Session, _ error) {
 	err := c.store.View(func(tx *store.Tx) error {
-		sessions = slices.Collect(tx.Sessions().Newest(""))
+		sessions = c.sessions(tx)
 		return nil
 	})
 	return sessions, err
@@ -122,6 +123,8 @@ func (c *core) listSessions(context.Context, rpc.None) (sessions []session.Sessi
 // revokeSession also revokes what the session has proposed, as far as that
 // can still be stopped.
 func (c *core) revokeSession(_ context.Context, id string) (s session.Session, _ error) {
+	c.switches.throwing.Lock()
+	defer c.switches.throwing.Unlock()
 	defer c.tendSessions()
 	err := c.commitAnyway(func(tx *change) (err error) {
 		if s, err = findSession(tx.Tx, id); err != nil {
@@ -146,5 +149,8 @@ func (c *core) revokeSession(_ context.Context, id string) (s session.Session, _
 		}
 		return nil
 	})
+	if err == nil {
+		c.cutOff(s, s.Live(time.Now()))
+	}
 	return s, err
 }

@@ -7,7 +7,6 @@ import (
 	"gar/internal/fault"
 	"gar/internal/rpc"
 	"gar/internal/store"
-	"gar/internal/tool"
 )
 
 func (c *core) status(ctx context.Context, _ rpc.None) (api.Status, error) {
@@ -24,12 +23,17 @@ func (c *core) status(ctx context.Context, _ rpc.None) (api.Status, error) {
 		d := state.Deployment
 		status.Server, status.Generation, status.Plugins = d.Server, d.Generation, len(d.Plugins)
 		status.Pending, status.Qualification = len(c.pendingCards(tx)), c.qualification(state)
-		status.Backup = c.backupStatus(tx)
+		status.Backup, status.Suspended = c.backupStatus(tx), c.suspended(tx)
+		for _, s := range status.Suspended {
+			if s.Suspension.Automatic {
+				warn(fault.From(s.Suspended()).WithHint("see what it tried: garctl audit show --agent %s; then: garctl agent resume %[1]s, or revoke", s.ID))
+			}
+		}
 		if op, found := tx.Operations().Get(state.Scheduled); found {
-			status.Scheduled = new(tool.OperationOf(op))
+			status.Scheduled = new(c.viewOf(tx, op))
 		}
 		if op, found := tx.Operations().Get(state.Latest); found {
-			status.Operation = new(tool.OperationOf(op))
+			status.Operation = new(c.viewOf(tx, op))
 		}
 		if op, found := tx.Operations().Get(state.Released); found {
 			warn(lateWarning(op, state))

@@ -1,27 +1,27 @@
 package core
 
 import (
-	"context"
-	"strconv"
+	"cmp"
+	"maps"
 	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
 
-	"gar/internal/clock"
-	"gar/internal/evidence"
 	"gar/internal/fault"
+	"gar/internal/session"
 	"gar/internal/settings"
+	"gar/internal/store"
 )
 
 const (
-	// recordSize is what a call is charged: more than its record can take.
+	// recordSize is more than the record of a call can take, without the IDs that it names.
 	recordSize = 1200
 	day        = 24 * time.Hour
-	tallyEvery = 10 * time.Second
 )
 
-// quotas bound how fast each session calls, and how much evidence it causes.
+// quotas bound how fast each session calls, how much evidence it causes, and
+// how often it is refused.
 type quotas struct {
 	mu        sync.Mutex
 	bySession map[string]*quota
@@ -29,82 +29,69 @@ type quotas struct {
 
 type quota struct {
 	calls   *rate.Limiter
-	since   time.Time
-	written int
+	spent   store.Spending
+	strikes session.Strikes
 }
 
-// spend charges a session for one call.
-func (qs *quotas) spend(session string, limits settings.Limits, now time.Time) error {
+// edit runs f alone on the quota of a session.
+func (qs *quotas) edit(id string, f func(*quota)) {
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
-	q := qs.bySession[session]
-	if q == nil {
-		if qs.bySession == nil {
-			qs.bySession = map[string]*quota{}
+	if qs.bySession == nil {
+		qs.bySession = map[string]*quota{}
+	}
+	if qs.bySession[id] == nil {
+		qs.bySession[id] = new(quota)
+	}
+	f(qs.bySession[id])
+}
+
+// spend charges a session for one call, with one record.
+func (qs *quotas) spend(id string, limits settings.Limits, now time.Time) (err error) {
+	qs.edit(id, func(q *quota) {
+		if q.calls == nil {
+			q.calls = rate.NewLimiter(cmp.Or(rate.Limit(limits.CallsPerSecond), rate.Inf), limits.Burst)
 		}
-		q = &quota{calls: rate.NewLimiter(rate.Limit(limits.CallsPerSecond), limits.Burst), since: now}
-		qs.bySession[session] = q
-	}
-	if now.Sub(q.since) >= day {
-		q.since, q.written = now, 0
-	}
-	switch {
-	case q.written+recordSize > limits.EvidenceMBPerDay*1e6:
-		return fault.New(fault.RateLimited, "this session has written its %d MB of evidence for the day", limits.EvidenceMBPerDay).
-			WithHint("try again in %v", q.since.Add(day).Sub(now).Round(time.Minute))
-	case !q.calls.AllowN(now, 1):
-		return fault.New(fault.RateLimited, "more than %d calls a second", limits.CallsPerSecond).WithHint("wait a second")
-	}
-	q.written += recordSize
-	return nil
-}
-
-// A tally counts the refusals that no quota pays for, so that a flood of them
-// costs one record every ten seconds.
-type tally struct {
-	mu     sync.Mutex
-	counts map[refusal]int
-}
-
-type refusal struct {
-	principal string
-	code      fault.Code
-}
-
-func (t *tally) add(r refusal, n int) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.counts == nil {
-		t.counts = map[refusal]int{}
-	}
-	t.counts[r] += n
-}
-
-// count notes that a principal was refused with err, and returns err.
-func (t *tally) count(principal string, err error) error {
-	t.add(refusal{principal, fault.From(err).Code}, 1)
+		if now.Sub(q.spent.Since).Abs() >= day { // the clock may have been set back
+			q.spent = store.Spending{Since: now}
+		}
+		switch {
+		case q.spent.Bytes+recordSize > limits.EvidenceMBPerDay*1e6:
+			err = fault.New(fault.RateLimited, "this session has written its %d MB of evidence for the day", limits.EvidenceMBPerDay).
+				WithHint("try again in %v", q.spent.Since.Add(day).Sub(now).Round(time.Minute))
+		case !q.calls.AllowN(now, 1):
+			err = fault.New(fault.RateLimited, "more than %d calls a second", limits.CallsPerSecond).WithHint("wait a second")
+		default:
+			q.spent.Bytes += recordSize
+		}
+	})
 	return err
 }
 
-func (t *tally) flush(j *journal) {
-	j.catchUp()
-	t.mu.Lock()
-	counts := t.counts
-	t.counts = nil
-	t.mu.Unlock()
-	for r, n := range counts {
-		err := j.record("refusals", evidence.Event{
-			AgentID: r.principal, Decision: "deny", ReasonCode: string(r.code),
-			ResourceType: "count", ResourceID: strconv.Itoa(n),
-		})
-		if err != nil {
-			t.add(r, n)
-		}
-	}
+// charge adds what a call has written beyond that.
+func (qs *quotas) charge(id string, bytes int) {
+	qs.edit(id, func(q *quota) { q.spent.Bytes += bytes })
 }
 
-func (t *tally) flushOften(ctx context.Context, j *journal) {
-	for clock.Sleep(ctx, tallyEvery) == nil {
-		t.flush(j)
+// strike reports whether a refusal brings a session to the limit, and then starts its count anew.
+func (qs *quotas) strike(id string, limit int, now time.Time) (out bool) {
+	qs.edit(id, func(q *quota) {
+		q.strikes = q.strikes.Add(now)
+		if out = limit > 0 && len(q.strikes) >= limit; out || limit == 0 {
+			q.strikes = nil
+		}
+	})
+	return out
+}
+
+// spending returns that of the sessions whose day has not ended.
+func (qs *quotas) spending(now time.Time) map[string]store.Spending {
+	qs.mu.Lock()
+	defer qs.mu.Unlock()
+	spent := map[string]store.Spending{}
+	for id, q := range qs.bySession {
+		spent[id] = q.spent
 	}
+	maps.DeleteFunc(spent, func(_ string, s store.Spending) bool { return now.Sub(s.Since) >= day })
+	return spent
 }

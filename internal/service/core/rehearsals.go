@@ -117,7 +117,7 @@ func (c *core) rehearsable(tx *store.Tx, r rehearsal.Run) error {
 			WithHint("the owner turns them on with: garctl settings unset rehearsals.slots")
 	}
 	if s, found := tx.Sessions().Get(r.Principal); found {
-		if err := s.Live(time.Now()); err != nil {
+		if err := cmp.Or(s.Live(time.Now()), c.withdrawn(tx, s.ID)); err != nil {
 			return err
 		}
 	}

@@ -28,6 +28,7 @@ func (c *core) wake(ctx context.Context, id string) error {
 	err = c.commit(func(tx *change) error {
 		state := tx.State()
 		conditions.Revoked, conditions.Deployment = revoked(tx.Tx, &op), state.Deployment
+		conditions.Suspended = c.holdOn(tx.Tx, op) != nil
 		if state.Qualification.Run != nil || op.Wanted && !state.Wanted {
 			conditions.Steady = false // it would upset the run, or start a server that has been stopped
 		}

@@ -15,6 +15,7 @@ const sessionsEvery = 10 * time.Second
 
 func (c *core) watchSessions(ctx context.Context) {
 	for first := true; first || clock.Sleep(ctx, sessionsEvery) == nil; first = false {
+		c.saveSuspensions()
 		c.tendSessions()
 	}
 }

@@ -24,7 +24,10 @@ func (c *core) proposeChange(ctx context.Context, s session.Session, p tool.Prop
 		return tool.Intent{}, err
 	}
 	i, err := c.propose(ctx, s, request)
-	return tool.IntentOf(i), err
+	if err != nil {
+		return tool.Intent{}, err
+	}
+	return tool.IntentOf(i), nil
 }
 
 // propose freezes a well-formed request. It asks nothing of the server's
@@ -41,8 +44,8 @@ func (c *core) propose(ctx context.Context, s session.Session, request intent.Re
 
 	now := time.Now()
 	err = c.commit(func(tx *change) error {
-		if stored, found := tx.Sessions().Get(s.ID); found && stored.Revoked {
-			return stored.Live(now) // revoked since this call was let in
+		if err := c.withdrawn(tx.Tx, s.ID); err != nil {
+			return err
 		}
 		state := tx.State()
 		if earlier, found := tx.IntentFor(s.ID, request.ClientRequestID); found {

@@ -17,6 +17,8 @@ type agentCmd struct {
 	Reissue  agentReissueCmd  `cmd:"" aliases:"renew" help:"Make a session last longer. Its scope stays, and so do the client's settings."`
 	Settings agentSettingsCmd `cmd:"" help:"Print again the client settings for sessions that have an SSH key."`
 	List     agentListCmd     `cmd:"" help:"List sessions."`
+	Suspend  agentSuspendCmd  `cmd:"" help:"Stop a session at once, and hold its approved changes, until it is resumed."`
+	Resume   agentResumeCmd   `cmd:"" help:"Lift a suspension."`
 	Revoke   agentRevokeCmd   `cmd:"" help:"End a session at once, with its proposals."`
 }
 
@@ -107,6 +109,9 @@ func (agentListCmd) Run(ctx context.Context, o *owner) error {
 				ends = "revoked"
 			} else if s.Live(time.Now()) != nil {
 				ends = "expired"
+			}
+			if s.Suspended() != nil {
+				ends += ", suspended"
 			}
 			by := "token"
 			if s.Key != nil {

@@ -44,6 +44,9 @@ func statusRows(s api.Status) (rows table) {
 	if s.Pending > 0 {
 		rows.add("Proposals", fmt.Sprintf("%d waiting: garctl review", s.Pending))
 	}
+	for _, agent := range s.Suspended {
+		rows.add("Suspended", fmt.Sprintf("%s (%s) since %s: garctl agent resume %[1]s", agent.ID, agent.Name, when(agent.Suspension.At)))
+	}
 	return rows
 }
 
@@ -70,6 +73,8 @@ func describeOperation(op tool.Operation) string {
 	switch {
 	case op.Failure != nil:
 		return fmt.Sprintf("%s is %s: %s", op.ID, op.Status, op.Failure.Message)
+	case op.HeldFor != "":
+		return fmt.Sprintf("%s is held until %s is resumed", op.ID, op.HeldFor)
 	case op.Status == operation.Queued && op.Schedule.WhenEmpty:
 		return op.ID + " begins when nobody is online"
 	case op.Status == operation.Queued && !op.Schedule.At.IsZero():

@@ -25,7 +25,7 @@ const (
 // Run serves MCP until ctx ends.
 func Run(ctx context.Context) error {
 	core := rpc.NewClient("gar-core", appliance.AgentSocket, coreTimeout)
-	servers, err := newServers(core)
+	servers, err := newServers()
 	if err != nil {
 		return err
 	}

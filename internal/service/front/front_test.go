@@ -37,6 +37,7 @@ type rig struct {
 	url     string
 	stdio   string // its socket
 	calls   atomic.Int32
+	refused atomic.Int32
 	revoked atomic.Bool
 	down    atomic.Bool
 	scope   atomic.Pointer[session.Scope]
@@ -93,10 +94,18 @@ func newRig(t *testing.T) *rig {
 	for _, mux := range []rpc.Mux{mux, mux.At(api.ByKey)} {
 		api.AgentCheck.Handle(mux, r.check)
 		api.AgentCall.Handle(mux, r.call)
+		api.AgentRefused.Handle(mux, func(context.Context, rpc.None) (rpc.None, error) {
+			r.refused.Add(1)
+			return rpc.None{}, nil
+		})
+		api.AgentTurnedAway.Handle(mux, func(_ context.Context, n uint32) (rpc.None, error) {
+			r.refused.Add(int32(n))
+			return rpc.None{}, nil
+		})
 	}
 	go func() { _ = mux.Serve(t.Context(), l) }()
 	core := rpc.NewClient("gar-core", socket, time.Minute)
-	tools, err := newServers(core)
+	tools, err := newServers()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -3,6 +3,7 @@ package front
 import (
 	"context"
 	"errors"
+	"log/slog"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -19,6 +20,8 @@ import (
 // maxID bounds a request's ID, which the answer repeats.
 const maxID = 256
 
+const callMethod = "tools/call"
+
 var errTooLarge = fault.New(fault.InvalidRequest, "a request may be %d bytes at most", tool.MaxRequest)
 
 // checkSession returns the scope of the live session that the client presents.
@@ -27,14 +30,22 @@ func checkSession(ctx context.Context, core rpc.Client) (session.Scope, error) {
 	return api.AgentCheck.Call(ctx, core, rpc.None{})
 }
 
-// checkMessage returns nil if body is exactly one JSON-RPC request, of bounded
-// size, that no two parsers could read differently.
-func checkMessage(body []byte) error {
+// report has gar-core count a request that it will not see otherwise, even if
+// the client has gone.
+func report(ctx context.Context, core rpc.Client) {
+	if _, err := api.AgentRefused.Call(context.WithoutCancel(ctx), core, rpc.None{}); err != nil {
+		slog.Error("a refusal is not counted", "error", err)
+	}
+}
+
+// checkMessage returns the method if body is exactly one JSON-RPC request, of
+// bounded size, that no two parsers could read differently.
+func checkMessage(body []byte) (method string, _ error) {
 	switch {
 	case len(body) > tool.MaxRequest:
-		return errTooLarge
+		return "", errTooLarge
 	case jsontext.Value(body).Kind() == '[':
-		return invalid(errors.New("batches are not accepted"))
+		return "", invalid(errors.New("batches are not accepted"))
 	}
 	var message struct {
 		Version string         `json:"jsonrpc"`
@@ -44,13 +55,16 @@ func checkMessage(body []byte) error {
 	}
 	strict := json.RejectUnknownMembers(true)
 	if err := json.Unmarshal(body, &message, strict); err != nil {
-		return invalid(rpc.Explain(err))
+		return "", invalid(rpc.Explain(err))
 	}
 	if len(message.ID) > maxID {
-		return invalid(errors.New("the id is too long"))
+		return "", invalid(errors.New("the id is too long"))
 	}
-	if message.Method != "tools/call" {
-		return nil
+	if message.Method != callMethod {
+		return message.Method, nil
+	}
+	if kind := message.ID.Kind(); kind != '"' && kind != '0' {
+		return "", invalid(errors.New("a tool call needs an id"))
 	}
 	var call struct {
 		Name      string         `json:"name"`
@@ -58,9 +72,9 @@ func checkMessage(body []byte) error {
 		Meta      jsontext.Value `json:"_meta"`
 	}
 	if err := json.Unmarshal(message.Params, &call, strict); err != nil {
-		return invalid(rpc.Explain(err))
+		return "", invalid(rpc.Explain(err))
 	}
-	return nil
+	return message.Method, nil
 }
 
 func invalid(cause error) error {

@@ -24,7 +24,7 @@ func TestRequestIsAcceptedInAnyOrderButNotWithAFlaw(t *testing.T) {
 		space := rapid.StringMatching(`[ \t\r]{0,3}`).Draw(t, "space")
 		object := func(members []string) string { return space + "{" + strings.Join(members, ","+space) + "}" }
 		good := object(members)
-		if err := checkMessage([]byte(good)); err != nil {
+		if _, err := checkMessage([]byte(good)); err != nil {
 			t.Fatalf("refused %s: %v", good, err)
 		}
 		for _, flawed := range []string{
@@ -33,7 +33,7 @@ func TestRequestIsAcceptedInAnyOrderButNotWithAFlaw(t *testing.T) {
 			object(append([]string{strings.ToUpper(members[0][:3]) + members[0][3:]}, members[1:]...)),
 			strings.Replace(good, `"name"`, `"Name"`, 1), strings.Replace(good, `"name":"`, "\"name\":\"\xff", 1),
 		} {
-			if err := checkMessage([]byte(flawed)); !fault.Is(err, fault.InvalidRequest) {
+			if _, err := checkMessage([]byte(flawed)); !fault.Is(err, fault.InvalidRequest) {
 				t.Fatalf("%q gave %v", flawed, err)
 			}
 		}
@@ -46,7 +46,7 @@ func FuzzRequest(f *testing.F) {
 	f.Add([]byte(message("get_health", `{"a":[1]}`)))
 	f.Add([]byte(`{"id":"\n","method":"ping","Method":"tools/call"}`))
 	f.Fuzz(func(t *testing.T, line []byte) {
-		if err := checkMessage(line); err != nil {
+		if _, err := checkMessage(line); err != nil {
 			id, _ := answerTo(line)
 			if answer := refusal(id, err); !json.Valid(answer) || bytes.ContainsAny(answer, "\r\n") {
 				t.Fatalf("answered %q", answer)

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -28,13 +29,12 @@ const envelope = 2 << 10
 
 // servers holds one MCP server for each set of tools that a session has had.
 type servers struct {
-	core      rpc.Client
 	described map[string]*mcp.Tool
 	built     sync.Map
 }
 
-func newServers(core rpc.Client) (*servers, error) {
-	s := &servers{core: core, described: map[string]*mcp.Tool{}}
+func newServers() (*servers, error) {
+	s := &servers{described: map[string]*mcp.Tool{}}
 	for _, d := range tool.All() {
 		var err error
 		if s.described[d.Name], err = describe(d); err != nil {
@@ -64,7 +64,7 @@ func (s *servers) build(scope session.Scope) *mcp.Server {
 	tools := tool.For(scope)
 	for _, d := range tools {
 		server.AddTool(s.described[d.Name], func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			return result(pass(ctx, s.core, req)), nil
+			return result(pass(ctx, req)), nil
 		})
 	}
 
@@ -82,7 +82,7 @@ func (s *servers) build(scope session.Scope) *mcp.Server {
 				return next(ctx, method, req)
 			}
 			// gar-core refuses an unknown tool, so that the attempt is counted and recorded.
-			_, err = pass(ctx, s.core, call)
+			_, err = pass(ctx, call)
 			return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprint(err), Data: encode(err)}
 		}
 	})
@@ -115,21 +115,30 @@ func plain(s *jsonschema.Schema) *jsonschema.Schema {
 	return s
 }
 
-type callerKey struct{}
-
-// withCaller gives a stream's requests the client that presents its key. A
-// request over HTTP presents its own bearer instead.
-func withCaller(ctx context.Context, core rpc.Client) context.Context {
-	return context.WithValue(ctx, callerKey{}, core)
+// A caller is one request over HTTP, or one stream.
+type caller struct {
+	// core presents its bearer or its key.
+	core rpc.Client
+	// scope is that of a request's session.
+	scope session.Scope
+	// passed says that a call of its has gone to gar-core.
+	passed atomic.Bool
 }
 
-func pass(ctx context.Context, core rpc.Client, req *mcp.CallToolRequest) (jsontext.Value, error) {
+type callerKey struct{}
+
+func withCaller(ctx context.Context, from *caller) context.Context {
+	return context.WithValue(ctx, callerKey{}, from)
+}
+
+func callerOf(ctx context.Context) *caller { return ctx.Value(callerKey{}).(*caller) }
+
+// pass gives a call to gar-core, which records it even if the client has gone.
+func pass(ctx context.Context, req *mcp.CallToolRequest) (jsontext.Value, error) {
+	from := callerOf(ctx)
+	from.passed.Store(true)
 	call := api.ToolCall{Name: req.Params.Name, Arguments: jsontext.Value(req.Params.Arguments)}
-	caller, onStream := ctx.Value(callerKey{}).(rpc.Client)
-	if !onStream {
-		caller = core.As(bearer(req.Extra.Header))
-	}
-	return api.AgentCall.Call(ctx, caller, call)
+	return api.AgentCall.Call(context.WithoutCancel(ctx), from.core, call)
 }
 
 // result gives an answer both as structure and as text, if both fit. A refusal

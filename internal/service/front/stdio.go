@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"net"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -51,9 +52,12 @@ func serveStdio(ctx context.Context, l net.Listener, uid int, servers *servers, 
 			}
 			s := newStream(conn)
 			defer context.AfterFunc(ctx, func() { _ = s.Close() })()
-			if fingerprint, err := s.line(); err == nil {
-				s.core = core.At(api.ByKey).As(strings.TrimSpace(string(fingerprint)))
-				s.serve(withCaller(ctx, s.core), servers)
+			first, err := s.line()
+			if count, isCount := strings.CutPrefix(string(first), api.TurnedAway); isCount {
+				s.relayCount(ctx, core, count)
+			} else if err == nil {
+				s.core = core.At(api.ByKey).As(strings.TrimSpace(string(first)))
+				s.serve(withCaller(ctx, &caller{core: s.core}), servers)
 			}
 		})
 	}
@@ -69,7 +73,7 @@ type stream struct {
 	scope session.Scope
 	first jsonrpc.Message
 
-	// places holds a token for each ID in inFlight.
+	// places holds a token for each ID in inFlight, which has their methods.
 	places   chan struct{}
 	inFlight sync.Map
 	// writing holds a token during each write.
@@ -83,6 +87,18 @@ func newStream(conn net.Conn) *stream {
 	s.writing = make(chan struct{}, 1)
 	s.closed, s.close = context.WithCancel(context.Background())
 	return s
+}
+
+// relayCount tells gar-core how many connections SSH has turned away. Without
+// an answer, the listener keeps its count.
+func (s *stream) relayCount(ctx context.Context, core rpc.Client, count string) {
+	n, err := strconv.ParseUint(count, 10, 32)
+	if err == nil {
+		_, err = api.AgentTurnedAway.Call(ctx, core, uint32(n))
+	}
+	if err == nil {
+		_ = s.send(nil)
+	}
 }
 
 // serve chooses the server only at the first message that is admitted, since
@@ -159,7 +175,12 @@ func (s *stream) admit(ctx context.Context, line []byte) (_ *jsonrpc.Request, er
 	if s.scope, err = checkSession(ctx, s.core); err != nil {
 		return nil, err
 	}
-	if err := checkMessage(line); err != nil {
+	defer func() {
+		if fault.Is(err, fault.InvalidRequest) {
+			report(ctx, s.core)
+		}
+	}()
+	if _, err := checkMessage(line); err != nil {
 		return nil, err
 	}
 	message, err := jsonrpc.DecodeMessage(line)
@@ -172,7 +193,7 @@ func (s *stream) admit(ctx context.Context, line []byte) (_ *jsonrpc.Request, er
 	case !s.takePlace():
 		return nil, net.ErrClosed
 	}
-	if _, taken := s.inFlight.LoadOrStore(request.ID, nil); taken {
+	if _, taken := s.inFlight.LoadOrStore(request.ID, request.Method); taken {
 		<-s.places
 		return nil, invalid(errors.New("a request with this id has not been answered yet"))
 	}
@@ -196,17 +217,28 @@ func (s *stream) drain() {
 	}
 }
 
-func (s *stream) Write(_ context.Context, message jsonrpc.Message) error {
+func (s *stream) Write(ctx context.Context, message jsonrpc.Message) error {
 	encoded, err := jsonrpc.EncodeMessage(message)
 	if err != nil {
 		return err
 	}
 	if response, ok := message.(*jsonrpc.Response); ok {
-		if _, held := s.inFlight.LoadAndDelete(response.ID); held {
+		method, held := s.inFlight.LoadAndDelete(response.ID)
+		if held {
 			defer func() { <-s.places }()
+		}
+		if method == callMethod && response.Error != nil && !fromCore(response.Error) {
+			report(ctx, s.core) // the SDK has rules of its own, as on a call before initialize
 		}
 	}
 	return s.send(encoded)
+}
+
+// fromCore reports whether a JSON-RPC error carries a refusal of gar-core's.
+func fromCore(err error) bool {
+	var refusal fault.Error
+	wire, ok := errors.AsType[*jsonrpc.Error](err)
+	return ok && json.Unmarshal(wire.Data, &refusal) == nil && refusal.Code != ""
 }
 
 func (s *stream) send(message []byte) error {

@@ -42,6 +42,7 @@ func Listen(ctx context.Context) error {
 	api.SSHEnter.Handle(mux, func(_ context.Context, login api.SSHLogin) (rpc.None, error) {
 		return rpc.None{}, l.enter(login, welcomeNow())
 	})
+	defer l.report(context.WithoutCancel(ctx), appliance.StdioSocket)
 	return daemon.Service{
 		Sockets: daemon.Sockets{"ssh": l.serve},
 		Work: func(ctx context.Context) error {
@@ -51,6 +52,11 @@ func Listen(ctx context.Context) error {
 					if !l.empty() {
 						l.sweep(welcomeNow(), time.Now())
 					}
+				}
+			}()
+			go func() {
+				for clock.Sleep(ctx, reportEvery) == nil {
+					l.report(ctx, appliance.StdioSocket)
 				}
 			}()
 			return mux.Serve(ctx, control)
@@ -87,6 +93,7 @@ func (l *lobby) serve(ctx context.Context, port net.Listener) error {
 		visit, cut := context.WithCancel(ctx)
 		v := &visitor{ends: ends{from.String(), to.String()}, address: from.Addr(), since: time.Now(), cut: cut}
 		if !l.admit(v) {
+			l.turnedAway.Add(1)
 			cut()
 			_ = conn.Close()
 			continue
@@ -97,6 +104,7 @@ func (l *lobby) serve(ctx context.Context, port net.Listener) error {
 				slog.Error("sshd did not start", "error", err)
 			}
 			if !l.entered(v) {
+				l.turnedAway.Add(1)
 				_ = clock.Sleep(visit, linger-time.Since(v.since))
 			}
 		})

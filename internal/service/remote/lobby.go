@@ -4,6 +4,7 @@ import (
 	"net/netip"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"gar/internal/api"
@@ -39,6 +40,9 @@ func (v *visitor) network() netip.Prefix {
 
 // A lobby decides which connections may last.
 type lobby struct {
+	// turnedAway counts those that ended without a session, until gar-core has the number.
+	turnedAway atomic.Uint32
+
 	mu       sync.Mutex
 	visitors []*visitor // oldest first
 	known    []netip.Addr

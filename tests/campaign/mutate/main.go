@@ -29,6 +29,8 @@ var mutations = map[string]mutation{
 	},
 	// Verification passes a plugin that did not enable.
 	"verdict": {"report.Status, report.Problems = Fail, failures", ""},
+	// A session may propose anything. The hostile agent of ./tests is to catch this one.
+	"scope": {"scope.Allow(w.On(state.Deployment), w.Plugin); err != nil", "error(nil); err != nil"},
 }
 
 func main() {
