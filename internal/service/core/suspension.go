@@ -27,10 +27,12 @@ func (c *core) suspend(which api.Selection, automatic bool) (api.Switched, error
 		if s.Suspension != nil {
 			continue
 		}
+		e := evidence.Entry{Name: "owner", Event: ownerEvent("agent.suspend", s.ID)}
 		if automatic {
-			c.recordAnyway("session", decided(evidence.Event{AgentID: itself, Action: "suspend", ResourceID: s.ID}, nil))
-		} else {
-			c.recordAnyway("owner", ownerEvent("agent.suspend", s.ID))
+			e.Name, e.Event.AgentID = "session", itself
+		}
+		if c.record(e.Name, e.Event) != nil {
+			c.switches.unrecorded = append(c.switches.unrecorded, begun(e))
 		}
 		s.Suspension = &session.Suspension{At: time.Now().UTC(), Automatic: automatic}
 		c.cutOff(s, s.Suspended())
@@ -60,6 +62,7 @@ func (c *core) saveSuspensions() {
 func (c *core) saveThrown() (err error) {
 	if len(c.switches.unsaved) > 0 {
 		err = c.commitAnyway(func(tx *change) error {
+			tx.entries = slices.Clone(c.switches.unrecorded)
 			for _, id := range c.switches.unsaved {
 				s := c.sessionIn(tx.Tx, id)
 				tx.Sessions().Put(id, s)
@@ -69,7 +72,7 @@ func (c *core) saveThrown() (err error) {
 		})
 	}
 	if err == nil {
-		c.switches.unsaved = nil
+		c.switches.unsaved, c.switches.unrecorded = nil, nil
 	} else {
 		err = fault.New(fault.JournalUnavailable, "a suspension is in force but not saved yet, so a restart would lift it: %v", err).WithHint("garctl doctor")
 	}

@@ -4,16 +4,19 @@ import (
 	"context"
 	"sync"
 
+	"gar/internal/evidence"
 	"gar/internal/session"
 	"gar/internal/store"
 )
 
 // A switchboard is the part of the kill switch that needs no disk.
 type switchboard struct {
-	// throwing is held for all of a suspension or a resumption, and guards unsaved.
+	// throwing is held for all of a suspension or a resumption, and guards the next two.
 	throwing sync.Mutex
 	// unsaved are the sessions whose suspension the journal does not have yet.
 	unsaved []string
+	// unrecorded is the evidence of those that the log has refused. It is saved with them.
+	unrecorded []evidence.Entry
 
 	mu       sync.Mutex
 	circuits map[string]*circuit
