@@ -14,7 +14,7 @@ GOLANGCI_LINT := build/host/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 export JAVA_HOME := $(abspath build/host/jdk)
 export PATH := $(abspath build/host/bin):$(PATH):/usr/sbin
 
-.PHONY: help deps deps-go build image demo lock lint test test-unit test-container test-vm test-reboot test-crashes campaign campaign-image mutants fuzz timings clean
+.PHONY: help deps deps-go build image demo lock lint test test-unit test-container test-vm test-reboot test-crashes test-mutant campaign campaign-image mutants fuzz timings clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -117,6 +117,12 @@ test-crashes: campaign-image java ## Run a sample of the crash campaign; SEED=N 
 
 campaign: campaign-image mutants java ## Run the whole crash campaign, which takes hours
 	$(call booted,-tags campaign -timeout 12h -skip TestSample ./tests/campaign $(if $(SEED),-seed $(SEED)))
+
+test-mutant: image java bot ## Show that the hostile agent's test fails without the scope check
+	@rm -rf build/mutants && go run ./tests/campaign/mutate build/mutants
+	@$(GO_BUILD) -overlay build/mutants/scope/overlay.json -o build/mutants/scope/ ./cmd/gar-core
+	! go test -v -count=1 $(AS_ROOT) -tags container -run '^TestHostileAgent' ./tests -mutant $(abspath build/mutants/scope/gar-core) $(if $(SEED),-seed $(SEED)) >build/$@.log
+	@grep 'an effect without authority' build/$@.log
 
 FUZZTIME := 30s
 

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"os/exec"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -181,18 +180,7 @@ func TestCallsPastTheLimitAreRefusedAndCounted(t *testing.T) {
 		t.Fatalf("%d of 200 calls were refused, with a burst of 20", refused)
 	}
 	b.sh("systemctl restart gar-core")
-	recorded := 0
-	for _, r := range b.evidence() {
-		switch r.EventName {
-		case "tool.call":
-			recorded++
-		case "refusals":
-			n, err := strconv.Atoi(r.Event.ResourceID)
-			must(t, err)
-			recorded += n
-		}
-	}
-	equal(t, "calls in the evidence", recorded, 200)
+	equal(t, "calls in the evidence", accounted(b.evidence())["agent-1"], 200)
 }
 
 func TestAllTenToolsAnswerOverStdio(t *testing.T) {

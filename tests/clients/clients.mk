@@ -30,5 +30,5 @@ build/host/node22/bin/node:
 
 lint-clients: clients
 	cd $(CLIENTS) && node_modules/.bin/tsc --allowJs --checkJs --noEmit --strict --skipLibCheck --module nodenext --target es2022 client.js
-	$(VENV)/bin/ruff check --quiet --no-cache $(CLIENTS)/client.py
-	$(VENV)/bin/mypy --strict --cache-dir build/mypy $(CLIENTS)/client.py
+	$(VENV)/bin/ruff check --quiet --no-cache $(CLIENTS)/*.py
+	$(VENV)/bin/mypy --strict --cache-dir build/mypy $(CLIENTS)/*.py
