@@ -47,7 +47,7 @@ func ParseAnchors(file []byte) ([]Checkpoint, error) {
 	rest := retyped.Replace(strings.Map(dropBlank, quoteMarks.ReplaceAllString(strings.Join(lines, "\n"), "")))
 	for _, object := range flatObject.FindAllString(rest, -1) {
 		if err := take(object); err != nil && checkpointSign.MatchString(object) {
-			return nil, fmt.Errorf("holds a damaged checkpoint: %w", err)
+			return nil, fmt.Errorf("holds a damaged checkpoint: %w", malformed(0, err))
 		}
 	}
 	switch {

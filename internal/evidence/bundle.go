@@ -10,6 +10,8 @@ import (
 // ErrNotBundle is the error for input that does not say that it is a bundle.
 var ErrNotBundle = errors.New("not an evidence bundle")
 
+var errMisplaced = malformed(0, errors.New("it is in the wrong array"))
+
 // IsBundle reports whether r says that it is a bundle, however damaged it is
 // after that. It reads no further than it must.
 func IsBundle(r io.ReaderAt) bool {
@@ -33,8 +35,8 @@ func (v Verifier) Bundle(r io.ReaderAt) (Result, error) {
 	case o.format != bundleFormat:
 		return Result{}, ErrNotBundle
 	case err != nil:
-		c.report(Malformed, c.HeadSeq+1)
-		return c.Result, nil
+		err = c.add(&entry{err: err})
+		return c.Result, err
 	case o.version != Version:
 		c.report(UnknownVersion, o.continuity.FirstSeq)
 		return c.Result, nil
@@ -64,7 +66,7 @@ func (c *chain) merge(records, checkpoints iter.Seq[*entry]) (continuity, error)
 	addCheckpoints := func(through uint64) error {
 		for ; more && (waiting.Checkpoint == nil || waiting.Checkpoint.Seq <= through); waiting, more = next() {
 			if waiting.err == nil && waiting.Checkpoint == nil {
-				waiting.err = ErrMalformed
+				waiting.err = errMisplaced
 			}
 			if c.rules.Partial && waiting.proven && waiting.err == nil && waiting.Checkpoint.Seq > c.HeadSeq {
 				c.Partial = true
@@ -78,7 +80,7 @@ func (c *chain) merge(records, checkpoints iter.Seq[*entry]) (continuity, error)
 	found := continuity{Contiguous: true}
 	for e := range records {
 		if e.Checkpoint != nil {
-			e.err = ErrMalformed
+			e.err = errMisplaced
 		} else if e.err == nil {
 			found.add(&e.Record)
 		}

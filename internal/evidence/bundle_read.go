@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -34,7 +33,7 @@ func readOutline(r io.ReaderAt) (o outline, err error) {
 // read reads members until the bundle ends, or until it has enough.
 func (o *outline) read(s *stream, enough func() bool) error {
 	if open, err := s.ReadToken(); err != nil || open.Kind() != '{' {
-		return errors.New("not an object")
+		return errors.New("it is not an object")
 	}
 	const maxMembers = 100
 	var names []string
@@ -49,7 +48,7 @@ func (o *outline) read(s *stream, enough func() bool) error {
 			return errors.New("a name is repeated or in the wrong case")
 		}
 		if names = append(names, name); len(names) > maxMembers || len(name) > maxLine/maxMembers {
-			return errors.New("too many members")
+			return errors.New("it has too many members")
 		}
 		if err := o.readMember(s, name); err != nil || enough() {
 			return err
@@ -81,15 +80,21 @@ func (o *outline) readMember(s *stream, name string) (err error) {
 	case err != nil:
 		return err
 	case name == "format":
-		return json.Unmarshal(value, &o.format)
+		o.format = unquote(value)
 	case name == "version":
-		return json.Unmarshal(value, &o.version)
+		o.version = unquote(value)
 	case name == "continuity":
 		return new(decoder).document(value, o.continuity.members())
 	case !value.IsValid():
 		return errors.New("a name is repeated, or text is not UTF-8")
 	}
 	return nil
+}
+
+// unquote returns the text of a string, and nothing for any other value.
+func unquote(value jsontext.Value) string {
+	text, _ := jsontext.AppendUnquote(nil, value)
+	return string(text)
 }
 
 // splitArray yields the elements of the array at offset, where 0 means none.
@@ -100,9 +105,9 @@ func splitArray(r io.ReaderAt, offset int64) iter.Seq[piece] {
 		}
 		s := newStream(r, offset)
 		_, err := s.ReadToken()
-		for number := 1; err == nil && s.PeekKind() != ']'; number++ {
+		for err == nil && s.PeekKind() != ']' {
 			var text []byte
-			if text, err = s.ReadValue(); err == nil && !yield(piece{number: number, text: text}) {
+			if text, err = s.ReadValue(); err == nil && !yield(piece{text: text}) {
 				return
 			}
 		}
@@ -147,7 +152,7 @@ func (s *stream) explain(err error) error {
 	if err == nil || s.readErr != nil {
 		return s.readErr
 	}
-	return fmt.Errorf("%w: %w", ErrMalformed, err)
+	return malformed(0, err)
 }
 
 // skipArray returns the offset of the array that comes next, or 0 for null.
@@ -157,7 +162,7 @@ func (s *stream) skipArray() (offset int64, err error) {
 		return 0, err
 	}
 	if open.Kind() != '[' {
-		return 0, errors.New("not an array")
+		return 0, errors.New("records or checkpoints is not an array")
 	}
 	offset = s.start + s.InputOffset() - 1
 	for s.PeekKind() != ']' {

@@ -72,7 +72,7 @@ func (d *decoder) document(text []byte, required []member, optional ...member) e
 // among them. Bit i of found says that members[i] was there and not null.
 func (d *decoder) object(members []member) (found uint32, err error) {
 	if open, err := d.json.ReadToken(); err != nil || open.Kind() != '{' {
-		return 0, errors.New("not an object")
+		return 0, errors.New("it is not an object")
 	}
 	for {
 		token, err := d.json.ReadToken()
@@ -88,7 +88,7 @@ func (d *decoder) object(members []member) (found uint32, err error) {
 			err = d.json.SkipValue()
 		default:
 			found |= 1 << i
-			err = d.value(members[i].field)
+			err = d.value(members[i])
 		}
 		if err != nil {
 			return 0, err
@@ -96,15 +96,15 @@ func (d *decoder) object(members []member) (found uint32, err error) {
 	}
 }
 
-func (d *decoder) value(field any) error {
-	switch field := field.(type) {
+func (d *decoder) value(m member) error {
+	switch field := m.field.(type) {
 	case *Event:
 		_, err := d.object(field.members())
 		return err
 	case *time.Time:
 		token, err := d.json.ReadToken()
 		if err != nil || token.Kind() != '"' || !parseTime(token.String(), field) {
-			return errors.New("a time is not in RFC 3339 form")
+			return fmt.Errorf("%s is not a time like 2026-09-01T12:00:00Z", m.name)
 		}
 		return nil
 	case *any:
@@ -112,7 +112,11 @@ func (d *decoder) value(field any) error {
 			return d.json.SkipValue()
 		}
 	}
-	return json.UnmarshalDecode(&d.json, field)
+	err := json.UnmarshalDecode(&d.json, m.field)
+	if _, mismatch := errors.AsType[*json.SemanticError](err); mismatch {
+		return fmt.Errorf("%s has the wrong type, or is out of range", m.name)
+	}
+	return err
 }
 
 // parseTime sets t to the time in text. It adds the rules of the format that

@@ -20,6 +20,10 @@ import (
 // Version names the format that a [Log] writes.
 const Version = "agw-evidence-v2"
 
+// PruneEvent names the record with which a [Log] says that it deleted its oldest
+// records. Its ResourceID is the last of them, as SEQ:HASH.
+const PruneEvent = "evidence.prune"
+
 const (
 	// supersededVersion hashes only the first supersededMembers of an event.
 	supersededVersion = "agw-evidence-v1"

@@ -26,7 +26,7 @@ func (r *Record) head() Head { return Head{r.Seq, r.Hash} }
 func (r *Record) base() (_ Head, cited bool) {
 	var citation string
 	switch r.EventName {
-	case pruneEvent:
+	case PruneEvent:
 		citation = r.Event.ResourceID
 	case segmentEvent:
 		citation = r.Event.DecisionID

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"iter"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // maxLine is the length of the longest line that is not malformed, its line
@@ -17,7 +19,7 @@ const maxLine = 1 << 20
 // a checkpoint.
 var ErrMalformed = errors.New("malformed evidence")
 
-var errTooLong = errors.New("longer than 1 MiB")
+var errTooLong = errors.New("a line or a value is longer than 1 MiB")
 
 // A Line is a checkpoint if it has one, and otherwise a record.
 type Line struct {
@@ -57,8 +59,35 @@ type piece struct {
 	err    error
 }
 
+// A malformedError says why a piece is malformed, and quotes none of its text.
+type malformedError struct {
+	number int // 0 if it is not a line
+	cause  string
+}
+
 func malformed(number int, cause error) error {
-	return fmt.Errorf("%w on line %d: %w", ErrMalformed, number, cause)
+	e := &malformedError{number, cause.Error()}
+	_, syntax := errors.AsType[*jsontext.SyntacticError](cause)
+	switch {
+	case errors.Is(cause, jsontext.ErrDuplicateName):
+		e.cause = "a name is repeated"
+	case errors.Is(cause, errTooLong):
+		e.cause = errTooLong.Error()
+	case errors.Is(cause, io.ErrUnexpectedEOF):
+		e.cause = "it is cut short"
+	case syntax:
+		e.cause = "it is not JSON in UTF-8"
+	}
+	return e
+}
+
+func (e *malformedError) Unwrap() error { return ErrMalformed }
+
+func (e *malformedError) Error() string {
+	if e.number == 0 {
+		return e.cause
+	}
+	return fmt.Sprintf("%v on line %d: %s", ErrMalformed, e.number, e.cause)
 }
 
 // splitLines yields every line of r that is not blank.

@@ -56,16 +56,25 @@ type Result struct {
 	FirstSeq uint64 `json:"first_seq"`
 	// Partial says that only a part of a longer log was checked.
 	Partial bool `json:"partial"`
+	// Anchors counts the anchors that the log was held against.
+	Anchors int `json:"anchors,omitzero"`
 	// HeadHash is the hash of the last record, as it is written.
 	HeadHash string `json:"-"`
 	// LastCheckpoint is the last checkpoint that passed, or nil.
 	LastCheckpoint *Checkpoint `json:"-"`
+	// WhyMalformed explains the first malformed line, without quoting it.
+	WhyMalformed string `json:"-"`
+	// PrunedAt is the [PruneEvent] that accounts for all before FirstSeq, or 0.
+	PrunedAt uint64 `json:"-"`
 	// Filtered says that a bundle admits to gaps between its records.
 	Filtered bool `json:"-"`
 }
 
 // Empty tells a log that is intact only because there is nothing in it.
 func (r Result) Empty() bool { return r.Intact && r.Records == 0 }
+
+// Pruned reports whether a signed record accounts for the records before FirstSeq.
+func (r Result) Pruned() bool { return r.PrunedAt > 0 && r.PrunedAt <= r.SignedThrough }
 
 // Has reports whether a problem of that kind is listed.
 func (r Result) Has(kind ProblemKind) bool {

@@ -67,7 +67,7 @@ func (l *Log) Prune(through Segment, by, reason string) error {
 	if !slices.Contains(l.View().Sealed(), through) {
 		return &os.PathError{Op: "prune", Path: through.Name(), Err: os.ErrInvalid}
 	}
-	entry := l.own(pruneEvent, Event{
+	entry := l.own(PruneEvent, Event{
 		AgentID: by, Action: "prune", Decision: "allow", ReasonCode: reason,
 		ResourceType: "evidence head", ResourceID: through.head().String(), RequestID: through.Name(),
 	})

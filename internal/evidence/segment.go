@@ -20,8 +20,6 @@ const (
 	// segmentEvent is the first record of each segment but the first. RequestID is
 	// the size of the one before, and DecisionID the last record that was pruned.
 	segmentEvent = "evidence.segment"
-	// pruneEvent gives up all records through the head in its ResourceID.
-	pruneEvent = "evidence.prune"
 )
 
 // A Segment describes one file of a log. All but the last are sealed: they end

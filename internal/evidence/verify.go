@@ -61,6 +61,8 @@ type chain struct {
 	rules Verifier
 	// skipped is the number of records that the input says came before it.
 	skipped uint64
+	// origin is the head that the first record follows, as SEQ:HASH.
+	origin string
 	// seen has a key for the Seq of each anchor, and there the hash that the
 	// input gave last, if it gave one.
 	seen map[uint64]*string
@@ -71,7 +73,7 @@ func (v Verifier) begin() (*chain, error) {
 		return nil, fmt.Errorf("a public key has %d bytes, not %d", ed25519.PublicKeySize, len(v.Key))
 	}
 	c := &chain{rules: v, seen: map[uint64]*string{}, Result: Result{
-		Intact: true, Problems: []Problem{}, Partial: v.After.Seq > 0,
+		Intact: true, Problems: []Problem{}, Partial: v.After.Seq > 0, Anchors: len(v.Anchors),
 		HeadSeq: v.After.Seq, HeadHash: cmp.Or(v.After.Hash, genesis), SignedThrough: v.After.Seq,
 	}}
 	for _, a := range v.Anchors {
@@ -108,9 +110,10 @@ func (c *chain) see(seq uint64, hash string) {
 
 // add takes the next line. It fails only if the input could not be read.
 func (c *chain) add(e *entry) error {
-	switch {
-	case errors.Is(e.err, ErrMalformed):
+	switch why, isMalformed := errors.AsType[*malformedError](e.err); {
+	case isMalformed:
 		c.report(Malformed, c.HeadSeq+1)
+		c.WhyMalformed = cmp.Or(c.WhyMalformed, why.cause)
 	case e.err != nil:
 		return e.err
 	case e.Checkpoint != nil:
@@ -140,7 +143,10 @@ func (c *chain) record(r *Record, matchesHash bool) {
 		c.report(AlteredContent, r.Seq)
 	}
 	if c.Records++; c.Records == 1 {
-		c.FirstSeq = r.Seq
+		c.FirstSeq, c.origin = r.Seq, fmt.Sprintf("%d:%s", r.Seq-1, r.PrevHash)
+	}
+	if r.EventName == PruneEvent && r.Event.ResourceID == c.origin {
+		c.PrunedAt = r.Seq
 	}
 	c.HeadSeq, c.HeadHash = r.Seq, r.Hash
 }

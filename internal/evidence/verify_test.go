@@ -172,6 +172,20 @@ func TestAmbiguousLinesAreMalformed(t *testing.T) {
 	}
 }
 
+func TestMalformedLineIsExplainedAndNotQuoted(t *testing.T) {
+	for want, log := range map[string][]string{
+		"a name is repeated":                         edited(1, "{", `{"secret":1,"secret":1,`),
+		"it is not JSON in UTF-8":                    edited(1, "{", `{"secret":secret,`),
+		"it is cut short":                            {`{"secret":`},
+		"seq has the wrong type, or is out of range": edited(1, `"seq":2`, `"seq":"secret"`),
+		"count is missing":                           edited(3, "count", "secret"),
+	} {
+		if got := verify(log).WhyMalformed; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestResultShowsTheUnsignedTail(t *testing.T) {
 	log := sample(Version, "read")
 	want := Result{

@@ -18,7 +18,6 @@ const openingBytes = 256 << 10
 // An outcome is a result, and what else a person needs to make sense of it.
 type outcome struct {
 	evidence.Result
-	anchors  int
 	bundle   bool
 	segments []segment
 }
@@ -42,7 +41,6 @@ func expand(pattern string) []string {
 
 // check verifies one bundle, or the segments of one log in the order given.
 func check(v evidence.Verifier, paths []string) (o outcome, err error) {
-	o.anchors = len(v.Anchors)
 	var log []io.Reader
 	for _, path := range paths {
 		f, err := os.Open(path)

@@ -1,29 +1,17 @@
 package verify
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 
 	"gar/internal/evidence"
+	"gar/internal/inert"
 )
-
-var meanings = map[evidence.ProblemKind]string{
-	evidence.Malformed:        "a line is neither a record nor a checkpoint",
-	evidence.UnknownVersion:   "the record is in an unknown format",
-	evidence.SupersededFormat: "the record is in the old format, which hashes only part of it",
-	evidence.BrokenSequence:   "the record's number does not follow the one before",
-	evidence.BrokenChain:      "the record does not name the hash of the one before",
-	evidence.AlteredContent:   "the record does not match its hash",
-	evidence.BadCheckpoint:    "the checkpoint is not this key's signature of the log so far",
-	evidence.Unanchored:       "the log has no checkpoint, so nothing is signed",
-	evidence.InvalidAnchor:    "the anchor is not signed by this key, so the log was not compared with it",
-	evidence.RolledBack:       "the log ends here, before the anchor",
-	evidence.MissingAnchor:    "the log has no checkpoint where the anchor is",
-	evidence.Forked:           "the key signed another history than this log's",
-}
 
 func reportJSON(w io.Writer, r outcome) error {
 	text, err := json.Marshal(struct {
@@ -36,33 +24,47 @@ func reportJSON(w io.Writer, r outcome) error {
 	return err
 }
 
-// reportText prints only numbers from the log, so a log cannot write to the terminal.
-func reportText(w io.Writer, r outcome) error {
-	var b strings.Builder
-	switch {
-	case r.Empty():
-		b.WriteString("EMPTY: the log has no records, and proves nothing\n")
-	case r.Intact && r.Partial:
-		fmt.Fprintf(&b, "PARTIAL: records %d to %d of a longer log are intact\n", r.FirstSeq, r.HeadSeq)
-	case r.Intact:
-		b.WriteString("INTACT\n")
-	default:
-		b.WriteString("NOT INTACT\n")
-	}
-	fmt.Fprintf(&b, "records             %d\n", r.Records)
-	fmt.Fprintf(&b, "checkpoints         %d\n", r.Checkpoints)
-	fmt.Fprintf(&b, "last record         %d\n", r.HeadSeq)
-	fmt.Fprintf(&b, "signed through      %d\n", r.SignedThrough)
-	fmt.Fprintf(&b, "unanchored records  %d\n", r.UnanchoredRecords)
-	if r.anchors > 0 {
-		fmt.Fprintf(&b, "anchors             %d\n", r.anchors)
-	}
-	for _, p := range r.Problems {
-		fmt.Fprintf(&b, "%s: %s\n", p, meanings[p.Kind])
-	}
-	for _, hint := range hints(r) {
-		fmt.Fprintln(&b, hint)
-	}
-	_, err := io.WriteString(w, b.String())
+func reportText(w io.Writer, o outcome) error {
+	_, err := io.WriteString(w, o.Report()+hints(o))
 	return err
+}
+
+// hints says how the command line may lie behind a result. A hint never changes
+// the result, since a mistake can look just like an attack.
+func hints(o outcome) string {
+	var b strings.Builder
+	say := func(applies bool, format string, args ...any) {
+		if applies {
+			b.WriteString(inert.Line(fmt.Sprintf(format, args...)) + "\n")
+		}
+	}
+	if o.bundle {
+		beyond := func(p evidence.Problem) bool { return p.Kind == evidence.BadCheckpoint && p.Seq > o.HeadSeq }
+		say(slices.ContainsFunc(o.Problems, beyond),
+			"A checkpoint lies beyond the bundle's last record. If you asked for a range that ends there, add --partial.")
+		return b.String()
+	}
+	for _, s := range o.segments {
+		say(s.resaved, "%s starts with a byte-order mark, so an editor or a shell saved it again. Check a plain copy.", s.path)
+	}
+
+	segments := slices.DeleteFunc(slices.Clone(o.segments), func(s segment) bool { return s.firstSeq == 0 })
+	oldestFirst := func(a, b segment) int { return cmp.Compare(a.firstSeq, b.firstSeq) }
+	if !slices.IsSortedFunc(segments, oldestFirst) {
+		var paths []string
+		for _, s := range slices.SortedStableFunc(slices.Values(segments), oldestFirst) {
+			paths = append(paths, s.path)
+		}
+		say(!o.Intact, "The files are out of order. Name them oldest first: %s", strings.Join(paths, " "))
+		return b.String()
+	}
+	for i := 1; i < len(segments); i++ {
+		say(slices.Contains(o.Problems, evidence.Problem{Kind: evidence.BrokenSequence, Seq: segments[i].firstSeq}),
+			"%s does not begin where %s ends: a segment is missing, repeated or cut short.", segments[i].path, segments[i-1].path)
+	}
+	if o.FirstSeq > 1 && !o.Has(evidence.Malformed) {
+		say(!o.Pruned(), "The records before %d are not here, and no signed record says that they were deleted.", o.FirstSeq)
+		say(!o.Partial, "Name the older segments too, or add --partial to check only these.")
+	}
+	return b.String()
 }

@@ -56,6 +56,36 @@ func lastHash(lines []string) (hash string) {
 	return hash
 }
 
+func TestOnlyASignedRecordAccountsForMissingSegments(t *testing.T) {
+	t.Chdir(t.TempDir())
+	older := writeLog(t, "ours")
+	log, err := evidence.Open("ours")
+	if err != nil {
+		t.Fatal(err)
+	}
+	err = errors.Join(log.Append(evidence.PruneEvent, evidence.Event{ResourceID: "3:" + lastHash(older[:3])}), log.Close())
+	text, readErr := os.ReadFile("ours/000001.jsonl")
+	if err := errors.Join(err, readErr); err != nil {
+		t.Fatal(err)
+	}
+	lines := slices.Collect(strings.Lines(string(text)))
+	for kept, want := range map[[2]int]string{
+		{4, 10}: "Record 7 says that the appliance deleted the records before 4.",
+		{5, 10}: "The records before 5 are not here, and no signed record says",
+		{4, 9}:  "The records before 4 are not here, and no signed record says",
+	} {
+		if err := os.WriteFile("kept", []byte(strings.Join(lines[kept[0]:kept[1]], "")), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		for args, exit := range map[string]int{"kept --key ours/key.pub": exitDamaged, "kept --key ours/key.pub --partial": exitIntact} {
+			var out strings.Builder
+			if got := Main(strings.Fields(args), &out, &out); got != exit || !strings.Contains(out.String(), want) {
+				t.Errorf("%s exited with %d, want %d and %q:\n%s", args, got, exit, want, &out)
+			}
+		}
+	}
+}
+
 func TestLogMayComeThroughAPipe(t *testing.T) {
 	t.Chdir(t.TempDir())
 	log := writeLog(t, "ours")
@@ -147,7 +177,7 @@ func TestResultsAndExitCodes(t *testing.T) {
 		{"resaved --key ours/key.pub", 2, "resaved starts with a byte-order mark"},
 		{"unsigned --key ours/key.pub", 2, "unanchored@3"},
 		{"whole --key other/key.pub", 2, "the key is not its appliance's key.pub"},
-		{"noise --key ours/key.pub", 2, "NOT INTACT"},
+		{"noise --key ours/key.pub", 2, "Why the first is malformed: it is not an object."},
 		{"deleted --json --key ours/key.pub", 2, `{"intact":false,"records":5,"checkpoints":2,"head_seq":6,"signed_through":6,` +
 			`"unanchored_records":0,"problems":[{"kind":"sequence","seq":3},{"kind":"chain","seq":3}],"first_seq":1,"partial":false,"empty":false}` + "\n"},
 
