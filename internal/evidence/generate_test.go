@@ -40,7 +40,10 @@ func generate(n, interval uint64, text string) iter.Seq2[Line, error] {
 }
 
 func writeLog(w io.Writer, lines iter.Seq2[Line, error]) error {
-	for l := range lines {
+	for l, err := range lines {
+		if err != nil {
+			return err
+		}
 		var value any = l.Record
 		if l.Checkpoint != nil {
 			value = l.Checkpoint
@@ -127,8 +130,8 @@ func sequence(lines []Line) iter.Seq2[Line, error] {
 func TestEveryChangeToSignedContentIsReported(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var lines []Line
-		for l := range generate(rapid.Uint64Range(2, 30).Draw(t, "records"), rapid.Uint64Range(1, 10).Draw(t, "interval"), rapid.String().Draw(t, "text")) {
-			lines = append(lines, l)
+		for l, err := range generate(rapid.Uint64Range(2, 30).Draw(t, "records"), rapid.Uint64Range(1, 10).Draw(t, "interval"), rapid.String().Draw(t, "text")) {
+			lines = append(lines, must(l, err))
 		}
 		v := Verifier{Key: testPublic, Anchors: []Checkpoint{*lines[len(lines)-1].Checkpoint}}
 		check := func(lines []Line, wantWhole bool) {

@@ -84,8 +84,10 @@ func describe(path string, opening []byte) segment {
 	for _, mark := range []string{"\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"} {
 		s.resaved = s.resaved || bytes.HasPrefix(opening, []byte(mark))
 	}
-	for r := range evidence.Read(bytes.NewReader(opening)) {
-		s.firstSeq = r.Seq
+	for r, err := range evidence.Read(bytes.NewReader(opening)) {
+		if err == nil {
+			s.firstSeq = r.Seq
+		}
 		break
 	}
 	return s

@@ -50,8 +50,10 @@ func bundle(t *testing.T, lines []string) string {
 }
 
 func lastHash(lines []string) (hash string) {
-	for r := range evidence.Read(strings.NewReader(strings.Join(lines, ""))) {
-		hash = r.Hash
+	for r, err := range evidence.Read(strings.NewReader(strings.Join(lines, ""))) {
+		if err == nil {
+			hash = r.Hash
+		}
 	}
 	return hash
 }
