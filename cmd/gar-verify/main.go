@@ -8,11 +8,15 @@ import (
 	"gar/internal/service/verify"
 )
 
-// heapLimit keeps the garbage of very long lines from piling up beyond the
-// 64 MB that the program may take.
-const heapLimit = 40 << 20
+// Little of the heap is ever live, so by default the collector would run all the
+// time. It runs less often, but keeps within the 64 MB that the program may take.
+const (
+	gcPercent = 400
+	heapLimit = 40 << 20
+)
 
 func main() {
+	debug.SetGCPercent(gcPercent)
 	debug.SetMemoryLimit(heapLimit)
 	os.Exit(verify.Main(os.Args[1:], os.Stdout, os.Stderr))
 }

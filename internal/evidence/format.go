@@ -72,8 +72,11 @@ type member struct {
 }
 
 // members lists the members of e in hash order.
-func (e *Event) members() []member {
-	return []member{
+func (e *Event) members() []member { return new(e.memberArray())[:] }
+
+// memberArray is members without an allocation.
+func (e *Event) memberArray() [25]member {
+	return [...]member{
 		{"EventID", &e.EventID},
 		{"TenantID", &e.TenantID},
 		{"AgentID", &e.AgentID},
@@ -128,7 +131,7 @@ func (r *Record) members() []member {
 
 // digest returns the Hash that r must have.
 func (r *Record) digest() string {
-	members := r.Event.members()
+	members := new(r.Event.memberArray())[:]
 	if r.Version == supersededVersion {
 		members = members[:supersededMembers]
 	}
@@ -213,6 +216,9 @@ func frame(b []byte, fields ...any) []byte {
 }
 
 func frameText[T string | []byte](b []byte, text T) []byte {
+	if len(text) == 0 { // Most are.
+		return append(b, "0:"...)
+	}
 	b = strconv.AppendInt(b, int64(len(text)), 10)
 	return append(append(b, ':'), text...)
 }

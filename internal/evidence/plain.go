@@ -45,11 +45,10 @@ func (d *plainDecoder) object(members []member) (found uint32, ok bool) {
 		return 0, false
 	}
 	for i := 0; ; i++ {
-		name, ok := d.string()
-		if i == len(members) || members[i].name != name {
-			i = slices.IndexFunc(members, func(m member) bool { return m.name == name })
+		if i == len(members) || !d.name(members[i].name) {
+			i = slices.IndexFunc(members, func(m member) bool { return d.name(m.name) })
 		}
-		if !ok || i < 0 || found&(1<<i) != 0 || !d.take(':') || !d.value(members[i].field) {
+		if i < 0 || found&(1<<i) != 0 || !d.take(':') || !d.value(members[i].field) {
 			return 0, false
 		}
 		found |= 1 << i
@@ -57,6 +56,16 @@ func (d *plainDecoder) object(members []member) (found uint32, ok bool) {
 			return found, d.take('}')
 		}
 	}
+}
+
+// name passes over want in quotes, if that comes next.
+func (d *plainDecoder) name(want string) bool {
+	rest, end := d.text[d.skipSpace():], len(want)+1
+	if len(rest) <= end || rest[0] != '"' || rest[end] != '"' || rest[1:end] != want {
+		return false
+	}
+	d.at += end + 1
+	return true
 }
 
 func (d *plainDecoder) value(field any) (ok bool) {
@@ -141,11 +150,11 @@ func (d *plainDecoder) word(w string) bool {
 
 // take passes over white space, and then over b if that comes next.
 func (d *plainDecoder) take(b byte) bool {
-	if d.skipSpace() == len(d.text) || d.text[d.at] != b {
-		return false
+	found := d.skipSpace() < len(d.text) && d.text[d.at] == b
+	if found {
+		d.at++
 	}
-	d.at++
-	return true
+	return found
 }
 
 func (d *plainDecoder) skipSpace() (at int) {
