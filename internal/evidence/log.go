@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -104,6 +105,8 @@ func (l *Log) flush(b *batch) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 
+	// Those whom the last batch has just released may be about to write again.
+	runtime.Gosched()
 	l.queueMu.Lock()
 	l.queued = nil
 	l.queueMu.Unlock()

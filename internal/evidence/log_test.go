@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -291,6 +292,8 @@ func BenchmarkDurableRecord(b *testing.B) {
 			writers sync.WaitGroup
 			taken   atomic.Int64
 		)
+		watched := &disk{file: l.out.file}
+		l.out.file, l.options.SegmentBytes = watched, math.MaxInt64
 		b.ResetTimer()
 		for range 64 {
 			writers.Go(func() {
@@ -302,5 +305,6 @@ func BenchmarkDurableRecord(b *testing.B) {
 			})
 		}
 		writers.Wait()
+		b.ReportMetric(float64(b.N)/float64(watched.syncs), "records/fsync")
 	})
 }

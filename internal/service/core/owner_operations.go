@@ -63,7 +63,7 @@ func (c *core) resolveOperation(ctx context.Context, r api.Resolution) (result t
 		result, gaveUp = tool.OperationOf(op), r.Choice == operation.Keep && op.Ending() == operation.GaveUp
 		return nil
 	})
-	if err == nil && gaveUp {
+	if c.sign(); err == nil && gaveUp {
 		err = c.closeGate(ctx, session.Owner, result.ID+" ended unverified")
 	}
 	return result, err

@@ -59,6 +59,7 @@ func (h *housekeeper) restartIfDue(ctx context.Context) error {
 	if h.warnings.has("verification") {
 		return fault.New(fault.VerificationFailed, "the server has not passed its checks").WithHint("garctl server restart")
 	}
+	defer h.sign()
 	return h.commit(func(tx *change) error {
 		state := tx.State()
 		if state.Qualification.Run != nil || !state.Wanted {
