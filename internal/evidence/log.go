@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -176,7 +177,7 @@ func (l *Log) View() View {
 func (l *Log) view() View {
 	active := l.active
 	active.Size = l.out.size
-	return View{Dir: l.dir.Name(), Segments: append(l.sealed[:len(l.sealed):len(l.sealed)], active), Checkpoint: l.signature}
+	return View{Dir: l.dir.Name(), Segments: append(slices.Clip(l.sealed), active), Checkpoint: l.signature}
 }
 
 // Close signs the head and closes the log. Closing it again does nothing.

@@ -135,7 +135,8 @@ func TestRolloverSurvivesACrashAtAnyPoint(t *testing.T) {
 func TestFailedRolloverWritesNothingMoreToTheFullSegment(t *testing.T) {
 	f := segmented(t, 1)
 	f.ok(os.MkdirAll(f.path("000002.jsonl/in the way"), 0o700))
-	for f.Append("x", Event{}) == nil {
+	for err := error(nil); err == nil; {
+		err = f.Append("x", Event{})
 	}
 	full := f.read(LogFile)
 	f.ok(os.RemoveAll(f.path("000002.jsonl")))
