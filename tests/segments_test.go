@@ -11,12 +11,12 @@ import (
 	"gar/internal/api"
 	"gar/internal/evidence"
 	"gar/internal/lab"
-	"gar/internal/settings"
 )
 
 func TestEvidenceIsSealedPrunedRecoveredAndRescued(t *testing.T) {
 	const there = "cd /var/lib/gar/core/evidence; "
-	b := boot(t, setup{tune: func(s *settings.Settings) { onRequest(s); s.Evidence.SegmentKiB = 16 }})
+	b := boot(t, setup{tune: onRequest})
+	b.do("settings", "set", "evidence.segment_kib", "16")
 	// fill has a segment sealed, and returns its name.
 	fill := func() string {
 		for range 60 {
@@ -41,7 +41,7 @@ func TestEvidenceIsSealedPrunedRecoveredAndRescued(t *testing.T) {
 	sheet := b.typing(disk.name+"\nyes\n", "backup", "setup", disk.name)
 	b.backUp()
 	pruned := owner[api.PrunedEvidence](b, "audit", "prune", "--yes")
-	b.denied(there+"ls "+full, "No such file")
+	b.denied(there+"ls "+full, "no such file")
 	b.sh("systemctl restart gar-core")
 	made := b.backUp()
 
