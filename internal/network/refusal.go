@@ -29,15 +29,18 @@ func (a Attempts) AddAll(other Attempts) {
 	}
 }
 
-// Summary describes a for the evidence log. It gives a few names, and no
-// address, which could be a player's.
+// Summary describes a for the evidence log. It gives a few domains, and no
+// address or host: plugins look players up with names like 4.3.2.1.blocklist.example.
 func (a Attempts) Summary() string {
 	const shown = 5
 	total, names := 0, []string{}
 	for _, text := range slices.Sorted(maps.Keys(a)) {
 		total += a[text]
 		if d, ok := allowable(text); ok && d.Name != "" && len(names) < shown {
-			names = append(names, d.Name)
+			labels := strings.Split(d.Name, ".")
+			if domain := strings.Join(labels[max(len(labels)-2, 0):], "."); !slices.Contains(names, domain) {
+				names = append(names, domain)
+			}
 		}
 	}
 	return strings.TrimSuffix(fmt.Sprintf("%d attempts at %d destinations: %s", total, len(a), strings.Join(names, ", ")), ": ")

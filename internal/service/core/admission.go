@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"gar/internal/api"
+	"gar/internal/audit"
 	"gar/internal/clock"
 	"gar/internal/evidence"
 	"gar/internal/session"
@@ -30,8 +31,19 @@ func (c *core) observeAdmission(ctx context.Context) tool.Admission {
 func (c *core) closeGate(ctx context.Context, by, reason string) error {
 	defer c.announce()
 	err := tell(ctx, c.keeper, api.KeeperClose, reason)
-	c.recordAnyway("gate", decided(evidence.Event{AgentID: by, Action: "close", ResourceID: reason}, err))
+	c.recordAnyway("gate", decided(c.gateEvent(by, "close", reason), err))
 	return err
+}
+
+func (c *core) gateEvent(by, action, what string) evidence.Event {
+	return evidence.Event{AgentID: by, Action: action, ResourceID: audit.Text(what), TraceID: c.underWay()}
+}
+
+// noteLapse records that the keeper's order has ended without a close.
+func (c *core) noteLapse(order api.OrderStatus) {
+	event := c.gateEvent(itself, "closed", order.Reason)
+	event.Decision = "observed"
+	c.recordAnyway("gate", event)
 }
 
 // latch keeps the gate closed until the owner opens it. The caller holds
@@ -65,10 +77,15 @@ func (c *core) order(ctx context.Context, by string, order api.Order) error {
 		return err
 	}
 	order.BootID, order.LeaseMS, order.WaitMS = c.bootID, c.settings.Lease.Milliseconds(), c.settings.Timeouts.Drain.Milliseconds()
-	if err := c.record("gate", decided(evidence.Event{AgentID: by, Action: "open", ResourceID: order.RunID}, nil)); err != nil {
+	event := c.gateEvent(by, "open", order.RunID)
+	if err := c.record("gate", decided(event, nil)); err != nil {
 		return err
 	}
-	return tell(ctx, c.keeper, api.KeeperOpen, order)
+	err := tell(ctx, c.keeper, api.KeeperOpen, order)
+	if err != nil {
+		c.recordAnyway("gate", decided(event, err))
+	}
+	return err
 }
 
 // barred returns why the owner's wish keeps the gate closed, or "". It first
@@ -99,7 +116,7 @@ func (c *core) watch(ctx context.Context) {
 				_ = c.closeGate(ctx, itself, why) // and again at the next tick
 			}
 			if admitting && !order.Held {
-				c.recordAnyway("gate", evidence.Event{AgentID: itself, Action: "closed", Decision: "observed", ResourceID: order.Reason})
+				c.noteLapse(order)
 			}
 			admitting = order.Held
 		}

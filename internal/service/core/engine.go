@@ -1,11 +1,13 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
 
 	"gar/internal/api"
+	"gar/internal/audit"
 	"gar/internal/clock"
 	"gar/internal/crashpoint"
 	"gar/internal/evidence"
@@ -191,15 +193,27 @@ func (d *driver) recordStep(tx *change, decision string) {
 	step := d.op.Current()
 	event := d.event(step.Name, decision, step.Failure)
 	event.ResourceType, event.ResourceID = "step", step.ID
+	event.Risk = cmp.Or(event.Risk, audit.Text(step.Detail))
 	tx.record("operation.step", event)
 }
 
 func (d *driver) event(action, decision string, failure *fault.Error) evidence.Event {
 	event := evidence.Event{AgentID: itself, TraceID: d.op.IntentID, Action: action, Decision: decision}
 	if failure != nil {
-		event.ReasonCode = string(failure.Code)
+		event.ReasonCode, event.Risk = string(failure.Code), audit.Text(failure.Message)
 	}
 	return event
+}
+
+// underWay returns the intent whose operation holds the lock, if one does and the
+// journal can say so. What the gate and the server do meanwhile is part of its story.
+func (c *core) underWay() (intentID string) {
+	_ = c.store.View(func(tx *store.Tx) error {
+		op, _ := tx.Operations().Get(tx.State().Writer)
+		intentID = op.IntentID
+		return nil
+	})
+	return intentID
 }
 
 // claim uses up the approval. The lock was taken with it.
@@ -263,6 +277,7 @@ func (c *core) sweep(tx *change, now time.Time) (waiting []intent.Intent) {
 			waiting = append(waiting, i)
 		} else {
 			tx.PutIntent(i)
+			tx.recordIntent(itself, "lapse", i)
 		}
 	}
 	return waiting

@@ -21,6 +21,8 @@ const (
 	loginLifetime = 15 * time.Minute
 	// wrongPause follows a wrong passphrase, and holds up every other guess.
 	wrongPause = time.Second
+	// wrongEvery is how often one has a record to itself. The others are counted.
+	wrongEvery = time.Minute
 )
 
 // logins exchange the owner's passphrase for bearers. They need no journal.
@@ -28,6 +30,8 @@ type logins struct {
 	file     store.OwnerFile
 	refusals *tally
 	guessing sync.Mutex
+	// lastWrong is when a wrong passphrase last had a record to itself. guessing guards it.
+	lastWrong time.Time
 
 	mu      sync.Mutex
 	expires map[string]time.Time // by the bearer's hash
@@ -63,7 +67,20 @@ func (l *logins) replace(phrase string, record func() error) error {
 	return l.file.Write(verifier)
 }
 
+// login is recorded, but works without the log: closing the gate needs it.
+func (c *core) login(ctx context.Context, phrase string) (string, error) {
+	return c.logins.attempt(ctx, phrase, func(err error) {
+		c.recordAnyway("owner", decided(ownerEvent("login", ""), err))
+	})
+}
+
+// login is for when there is no log to record it in.
 func (l *logins) login(ctx context.Context, phrase string) (string, error) {
+	return l.attempt(ctx, phrase, func(error) {})
+}
+
+// attempt has its outcome noted before it gives a bearer.
+func (l *logins) attempt(ctx context.Context, phrase string, note func(error)) (string, error) {
 	l.guessing.Lock()
 	defer l.guessing.Unlock()
 	if err := ctx.Err(); err != nil {
@@ -78,9 +95,16 @@ func (l *logins) login(ctx context.Context, phrase string) (string, error) {
 	}
 	defer func() { go debug.FreeOSMemory() }()
 	if !verifier.Accepts(phrase) {
-		_ = clock.Sleep(context.WithoutCancel(ctx), wrongPause)
-		return "", l.refusals.count(session.Owner, fault.New(fault.Unauthenticated, "wrong passphrase"))
+		defer func() { _ = clock.Sleep(context.WithoutCancel(ctx), wrongPause) }()
+		wrong := fault.New(fault.Unauthenticated, "wrong passphrase")
+		if time.Since(l.lastWrong) < wrongEvery {
+			return "", l.refusals.count(session.Owner, wrong)
+		}
+		l.lastWrong = time.Now()
+		note(wrong)
+		return "", wrong
 	}
+	note(nil)
 	return l.add(), nil
 }
 

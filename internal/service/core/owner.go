@@ -14,7 +14,7 @@ import (
 
 func (c *core) ownerMux() rpc.Mux {
 	mux := rpc.NewMux(appliance.OwnerUID)
-	api.Login.Handle(mux, c.logins.login)
+	api.Login.Handle(mux, c.login)
 
 	own(c, mux, api.GetStatus, c.status)
 	own(c, mux, api.Diagnose, c.diagnose)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"gar/internal/api"
+	"gar/internal/audit"
 	"gar/internal/fault"
 	"gar/internal/inert"
 	"gar/internal/intent"
@@ -167,6 +168,9 @@ func (c *core) listStrays(ctx context.Context, _ rpc.None) ([]string, error) {
 func (c *core) adoptStray(ctx context.Context, name string) (plugin.Artifact, error) {
 	c.collecting.Lock()
 	defer c.collecting.Unlock()
+	if err := c.record("owner", ownerEvent("stray.adopt", audit.Text(name))); err != nil {
+		return plugin.Artifact{}, err
+	}
 	file, err := api.ExecCollect.Call(ctx, c.exec, name)
 	if err != nil {
 		return plugin.Artifact{}, err

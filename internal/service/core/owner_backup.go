@@ -28,6 +28,9 @@ func (c *core) offerBackups(mux rpc.Mux) {
 	own(c, mux, api.BackupOff, first(c, c.turnBackupsOff))
 	own(c, mux, api.BackupNow, first(c, func(ctx context.Context, pin bool) (backup.Backup, error) { return c.backUp(ctx, session.Owner, pin) }))
 	own(c, mux, api.BackupCheck, first(c, func(ctx context.Context, _ rpc.None) (rpc.None, error) {
+		if err := c.record("owner", ownerEvent("backup.check", "")); err != nil {
+			return rpc.None{}, err
+		}
 		return rpc.None{}, c.checkBackups(ctx, session.Owner, backup.Whole)
 	}))
 	own(c, mux, api.BackupForget, first(c, c.forgetBackups))

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"gar/internal/api"
+	"gar/internal/audit"
 	"gar/internal/fault"
 	"gar/internal/paper/console"
 	"gar/internal/rpc"
@@ -36,7 +37,11 @@ func (c *core) command(ctx context.Context, typed string) (before int64, _ error
 		return 0, err
 	}
 	err = c.commit(func(tx *change) error {
-		tx.recordOwner("server.command", command.Name)
+		var plugins []string
+		for _, id := range tx.State().Deployment.IDs() {
+			plugins = append(plugins, string(id))
+		}
+		tx.recordOwner("server.command", audit.Command(command.Name, plugins))
 		return unlocked(tx.Tx)
 	})
 	if err != nil {

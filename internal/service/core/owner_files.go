@@ -6,8 +6,8 @@ import (
 
 	"gar/internal/api"
 	"gar/internal/appliance"
+	"gar/internal/audit"
 	"gar/internal/fault"
-	"gar/internal/inert"
 	"gar/internal/point"
 	"gar/internal/rpc"
 	"gar/internal/session"
@@ -23,7 +23,7 @@ type fileDesk struct {
 func (c *core) offerFiles(mux rpc.Mux) {
 	d := fileDesk{c, job(appliance.FilesSocket)}
 	own(c, mux, api.FileList, passOn(d, api.FileList))
-	own(c, mux, api.FileGet, passOn(d, api.FileGet))
+	own(c, mux, api.FileGet, d.get)
 	own(c, mux, api.FileDiff, passOn(d, api.FileDiff))
 	own(c, mux, api.FileVersions, passOn(d, api.FileVersions))
 	own(c, mux, api.FileRead, d.read)
@@ -47,6 +47,12 @@ func (d fileDesk) read(ctx context.Context, req api.FileRequest) (api.FileText, 
 	return passOn(d, api.FileRead)(ctx, req)
 }
 
+// get copies a file to the outbox.
+func (d fileDesk) get(ctx context.Context, req api.FileCopy) (api.FileCopy, error) {
+	d.recordAnyway("owner", ownerEvent("files.get", audit.Path(req.Path))) // like an export, it only protects data
+	return passOn(d, api.FileGet)(ctx, req)
+}
+
 func (d fileDesk) write(ctx context.Context, req api.FileChange) (api.FileOutcome, error) {
 	if err := d.store.View(unlocked); err != nil {
 		return api.FileOutcome{}, err
@@ -65,7 +71,7 @@ func (d fileDesk) write(ctx context.Context, req api.FileChange) (api.FileOutcom
 	d.process.Lock()
 	defer d.process.Unlock()
 	err = d.commit(func(tx *change) error {
-		event := ownerEvent("files.write", inert.Clip(outcome.Path, 1000))
+		event := ownerEvent("files.write", audit.Path(outcome.Path))
 		event.ResourceType, event.RequestID, event.DecisionID = "file", outcome.Before, outcome.After
 		tx.record("owner", event)
 		return unlocked(tx.Tx)

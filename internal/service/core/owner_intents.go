@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"gar/internal/api"
+	"gar/internal/audit"
+	"gar/internal/evidence"
 	"gar/internal/fault"
 	"gar/internal/intent"
 	"gar/internal/operation"
@@ -102,6 +104,18 @@ func (c *core) freeze(tx *change, f intent.Frozen) (intent.Intent, error) {
 	return i, cmp.Or(err, unlocked(tx.Tx))
 }
 
+// recordIntent queues the evidence of a decision on i, which says all that i changes.
+func (c *change) recordIntent(by, action string, i intent.Intent) {
+	c.record("intent", intentEvent(by, action, i, audit.Change(i.Frozen)))
+}
+
+func intentEvent(by, action string, i intent.Intent, words string) evidence.Event {
+	return evidence.Event{
+		AgentID: by, Action: action, Decision: string(i.Status), DecisionID: i.Digest,
+		TraceID: i.Frozen.ID, ResourceType: "intent", ResourceID: i.Frozen.ID, Risk: words,
+	}
+}
+
 // decide stores the owner's decision on i.
 func (c *change) decide(action string, i intent.Intent, status intent.Status) tool.Intent {
 	i.Status = status
@@ -173,7 +187,9 @@ func (c *core) approve(ctx context.Context, d api.Decision) (tool.Operation, err
 		if i, op, fresh, err = c.approval(tx.Tx, d); err != nil || !fresh {
 			return err
 		}
-		tx.decide("approve", i, intent.Approved)
+		i.Status = intent.Approved
+		tx.PutIntent(i)
+		tx.record("intent", intentEvent(session.Owner, "approve", i, audit.Terms(op)+": "+audit.Change(i.Frozen)))
 		return cmp.Or(tx.admit(&op), obstacle)
 	})
 	c.sign()

@@ -60,6 +60,9 @@ func (c *core) testHook(ctx context.Context, _ rpc.None) (rpc.None, error) {
 	if hook == nil {
 		return rpc.None{}, cmp.Or[error](err, fault.New(fault.NotFound, "notifications are off").WithHint("garctl notify set"))
 	}
+	if err := c.record("owner", ownerEvent("notify.test", string(hook.Format))); err != nil {
+		return rpc.None{}, err
+	}
 	if err = c.sendTest(ctx, *hook); err == nil {
 		c.notifier.forgive()
 	}

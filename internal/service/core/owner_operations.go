@@ -59,7 +59,9 @@ func (c *core) resolveOperation(ctx context.Context, r api.Resolution) (result t
 			return err
 		}
 		tx.Operations().Put(op.ID, op)
-		tx.recordOwner("operation."+string(r.Choice), op.ID)
+		event := ownerEvent("operation."+string(r.Choice), op.ID)
+		event.TraceID = op.IntentID
+		tx.record("owner", event)
 		result, gaveUp = tool.OperationOf(op), r.Choice == operation.Keep && op.Ending() == operation.GaveUp
 		return nil
 	})

@@ -103,7 +103,9 @@ func (d *osDesk) settleUpdate(running release.Version) error {
 func (d *osDesk) dismiss(context.Context, rpc.None) (rpc.None, error) {
 	return rpc.None{}, d.editOSRecord(func(r *osRecord) error {
 		if r.Attempt != nil && r.Attempt.Outcome == release.Undone {
+			version := r.Attempt.Version.String()
 			r.Attempt = nil
+			return d.record("owner", ownerEvent("os.dismiss", version))
 		}
 		return nil
 	})

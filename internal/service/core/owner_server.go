@@ -88,6 +88,7 @@ func (c *core) beginStop(ctx context.Context, force bool) error {
 		c.commitAnyway(func(tx *change) error { return want(tx, false) }),
 		tell(ctx, c.exec, api.ExecStop, api.OwnerMark))
 	if force {
+		c.recordAnyway("owner", ownerEvent("server.kill", ""))
 		return tell(ctx, c.exec, api.ExecKill, rpc.None{})
 	}
 	return err

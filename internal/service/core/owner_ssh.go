@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path"
 	"time"
@@ -144,6 +143,6 @@ func (c *core) ensureHostKey() error {
 }
 
 func (c *core) recordSSHLogin(_ context.Context, login api.SSHLogin) (rpc.None, error) {
-	c.recordAnyway("owner", ownerEvent("ssh.login", inert.Clip(fmt.Sprintf("%s from %s", login.Fingerprint, login.From), 200)))
+	c.recordAnyway("owner", ownerEvent("ssh.login", inert.Clip(login.Fingerprint, 200))) // the owner plays too, so their address is a player's
 	return rpc.None{}, nil
 }

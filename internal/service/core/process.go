@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"gar/internal/api"
+	"gar/internal/audit"
 	"gar/internal/clock"
 	"gar/internal/evidence"
 	"gar/internal/fault"
@@ -63,14 +64,14 @@ func (c *core) start(ctx context.Context, by, runID string, d plugin.Deployment)
 	if err != nil {
 		return err
 	}
-	event := evidence.Event{AgentID: by, Action: "start", ResourceID: runID, DecisionID: d.Server.SHA256}
+	event := evidence.Event{AgentID: by, Action: "start", ResourceID: runID, DecisionID: d.Server.SHA256, TraceID: c.underWay()}
 	if err := c.record("server", decided(event, nil)); err != nil {
 		return err
 	}
 	strays, err := api.ExecStart.Call(ctx, c.exec, api.Start{RunID: runID, Jars: jarPaths(d), Mojang: d.Server.Mojang, Java: java})
 	if len(strays) > 0 {
 		names := inert.Clip(strings.Join(strays, ", "), 300)
-		c.recordAnyway("server", evidence.Event{AgentID: by, Action: "set aside", Decision: "observed", ResourceID: names})
+		c.recordAnyway("server", evidence.Event{AgentID: by, Action: "set aside", Decision: "observed", ResourceID: audit.Text(names), TraceID: event.TraceID})
 		c.warnings.set("strays", fault.New(fault.ExternalIntervention, "set aside as *.stray, since nobody approved them: %s", names).
 			WithHint("to trust one: garctl plugin strays"))
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"gar/internal/api"
+	"gar/internal/audit"
 	"gar/internal/clock"
 	"gar/internal/evidence"
 	"gar/internal/fault"
@@ -128,7 +129,7 @@ func (c *core) recordGate(id gates.ID, result gates.Result) error {
 			q.Run.Probing, q.Run.Rebooting, q.Rebooted = false, false, q.Rebooted || result.Status == gates.Pass
 		}
 		tx.record("qualification", evidence.Event{
-			AgentID: itself, Action: string(id), Decision: string(result.Status), DecisionID: q.Tuple.ServerJar, ResourceID: result.Seen,
+			AgentID: itself, Action: string(id), Decision: string(result.Status), DecisionID: q.Tuple.ServerJar, ResourceID: audit.Text(result.Seen),
 		})
 	})
 }

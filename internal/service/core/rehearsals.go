@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"gar/internal/api"
+	"gar/internal/audit"
 	"gar/internal/evidence"
 	"gar/internal/fault"
 	"gar/internal/inert"
@@ -188,10 +189,10 @@ func (c *change) putRehearsal(by, action string, r rehearsal.Run) {
 		TraceID: r.IntentID, ResourceType: "rehearsal", ResourceID: r.ID,
 	}
 	if r.Failure != nil {
-		event.ReasonCode = string(r.Failure.Code)
+		event.ReasonCode, event.Risk = string(r.Failure.Code), audit.Text(r.Failure.Message)
 	}
 	if r.Result != nil {
-		event.ResourceID += ": " + r.Result.Summary()
+		event.ResourceID += ": " + audit.Text(r.Result.Summary())
 	}
 	c.record("rehearsal", event)
 }

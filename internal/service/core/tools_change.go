@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"gar/internal/api"
-	"gar/internal/evidence"
 	"gar/internal/fault"
 	"gar/internal/inert"
 	"gar/internal/intent"
@@ -109,15 +108,6 @@ func plan(tx *store.Tx, scope session.Scope, wishes []intent.Wish) (changes []pl
 		changes = append(changes, change)
 	}
 	return changes, nil
-}
-
-// recordIntent queues the evidence of a decision on i, which its digest ties
-// to every jar's hash.
-func (c *change) recordIntent(by, action string, i intent.Intent) {
-	c.record("intent", evidence.Event{
-		AgentID: by, Action: action, Decision: string(i.Status), DecisionID: i.Digest,
-		TraceID: i.Frozen.ID, ResourceType: "intent", ResourceID: i.Frozen.ID,
-	})
 }
 
 func (c *core) recentChanges(_ context.Context, s session.Session, page tool.Page) (result tool.Changes, _ error) {

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 
 	"gar/internal/api"
+	"gar/internal/audit"
 	"gar/internal/evidence"
 	"gar/internal/fault"
 	"gar/internal/inert"
@@ -81,7 +82,7 @@ func (c *core) drifted(ctx context.Context, drift api.Drift) error {
 		errs = append(errs, c.publish(ctx, api.Apply{Reload: true, Narrowed: true}))
 	}
 	if state, err := c.state(); err != nil || state.Gate.Latch != what || drift.Firewall != "" {
-		c.recordAnyway("drift", evidence.Event{AgentID: itself, Decision: "observed", ResourceID: what})
+		c.recordAnyway("drift", evidence.Event{AgentID: itself, Decision: "observed", ResourceID: audit.Text(what)})
 		errs = append(errs, c.latch(ctx, itself, what))
 	}
 	if err := errors.Join(errs...); err != nil {
