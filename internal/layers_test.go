@@ -31,7 +31,7 @@ var layers = map[layer][]string{
 	},
 	outside: {
 		"store", "evidence", "container", "lease", "firewall", "topology", "policyfile", "btrfs", "disk", "hostile", "durable", "crashpoint", "clock", "rpc", "daemon", "api", "paper/*", "wired", "sshd", "bundle", "slots",
-		"archive", "restic", "webhook", "syntax", "modrinth", "hangar", "web",
+		"archive", "logindex", "restic", "webhook", "syntax", "modrinth", "hangar", "web",
 	},
 	service:     {"service/*"},
 	workstation: {"lab", "demo"},

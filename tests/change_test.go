@@ -33,7 +33,7 @@ func TestGuardedChange(t *testing.T) {
 
 			var story []string
 			for _, r := range b.evidence() {
-				if r.Event.TraceID == "intent-3" && r.EventName != "operation.step" {
+				if r.Event.TraceID == "intent-3" && (r.EventName == "intent" || r.EventName == "operation") {
 					story = append(story, r.Event.AgentID+" "+r.Event.Action+" "+r.Event.Decision)
 				}
 			}

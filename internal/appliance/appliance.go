@@ -38,6 +38,7 @@ const (
 	SealSocket       = "/run/gar/seal.sock"
 	ImportSocket     = "/run/gar/import.sock"
 	ExportSocket     = "/run/gar/export.sock"
+	EvidenceSocket   = "/run/gar/evidence.sock"
 	DownloadSocket   = "/run/gar/download.sock"
 	BackupSocket     = "/run/gar/backup.sock"
 	BackupDiskSocket = "/run/gar/backup-disk.sock"
@@ -58,6 +59,8 @@ const (
 	SettingsFile = CoreDir + "/settings.toml"
 	OwnerFile    = CoreDir + "/owner.json"
 	MachineFile  = CoreDir + "/machine.json"
+	// IndexDir holds summaries of the evidence, which can be made again from it.
+	IndexDir = CoreDir + "/index"
 	// AsideDir holds what a rescue gave up, on its way to the outbox.
 	AsideDir = CoreDir + "/aside"
 )

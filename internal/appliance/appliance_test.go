@@ -61,6 +61,7 @@ func TestUnitsAgreeWithTheConstants(t *testing.T) {
 		"gar-salvage.socket":     {"ListenStream=" + SalvageSocket},
 		"gar-import.socket":      {"ListenStream=" + ImportSocket},
 		"gar-export.socket":      {"ListenStream=" + ExportSocket},
+		"gar-evidence.socket":    {"ListenStream=" + EvidenceSocket},
 		"gar-download.socket":    {"ListenStream=" + DownloadSocket},
 		"gar-backup.socket":      {"ListenStream=" + BackupSocket},
 		"gar-backup-disk.socket": {"ListenStream=" + BackupDiskSocket},

@@ -21,7 +21,7 @@ var (
 	deepPath = regexp.MustCompile(`(\b(?:playerdata|players|stats|advancements|plugins/[^/\s]+)/)[^:;"]*[^:;"\s]`)
 	uuid     = regexp.MustCompile(`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\b[0-9a-f]{32}\b`)
 	ipv4     = regexp.MustCompile(`\b\d{1,3}(\.\d{1,3}){3}\b`)
-	likeIPv6 = regexp.MustCompile(`(?i)[0-9a-f]*:[0-9a-f:]*:[0-9a-f]*`)
+	likeIPv6 = regexp.MustCompile(`\w*:[\w:]*:\w*`)
 )
 
 // WithoutFiles returns text without the names of files that may be players'.
@@ -33,10 +33,13 @@ func Text(text string) string {
 	text = uuid.ReplaceAllString(WithoutFiles(inert.Line(text)), "[uuid]")
 	text = ipv4.ReplaceAllString(text, "[address]")
 	text = likeIPv6.ReplaceAllStringFunc(text, func(match string) string {
-		if _, err := netip.ParseAddr(match); err != nil || match == "::" {
-			return match
+		// A port, or the colon before a cause, may follow.
+		for _, address := range []string{match, match[:strings.LastIndexByte(match, ':')]} {
+			if _, err := netip.ParseAddr(address); err == nil {
+				return "[address]" + match[len(address):]
+			}
 		}
-		return "[address]"
+		return match
 	})
 	return inert.Clip(text, maxText)
 }

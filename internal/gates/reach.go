@@ -48,6 +48,7 @@ func Places() []Place {
 		write(a.SealSocket, a.CoreUID),
 		write(a.ImportSocket, a.CoreUID),
 		write(a.ExportSocket, a.CoreUID, a.OwnerUID),
+		write(a.EvidenceSocket, a.CoreUID, a.OwnerUID),
 		write(a.DownloadSocket, a.CoreUID),
 		write(a.BackupSocket, a.CoreUID),
 		write(a.BackupDiskSocket, a.CoreUID),

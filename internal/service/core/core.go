@@ -20,6 +20,7 @@ import (
 	"gar/internal/gates"
 	"gar/internal/intent"
 	"gar/internal/jvm"
+	"gar/internal/logindex"
 	"gar/internal/plugin"
 	"gar/internal/policyfile"
 	"gar/internal/rpc"
@@ -68,6 +69,7 @@ type core struct {
 	catalog    catalogState
 	rehearsals rehearsalState
 	notifier   notifier
+	index      logindex.Index
 	inUse      inUse
 	logins     logins
 	machine    machineFile
@@ -88,6 +90,7 @@ func Run(ctx context.Context) (err error) {
 	// The last gar-core may have died between a denial and its effect.
 	c := &core{policyFile: appliance.PolicyFile, stateDir: appliance.CoreDir, owed: api.Apply{Narrowed: true}}
 	c.logins = logins{file: appliance.OwnerFile, refusals: &c.refusals}
+	c.index.Dir = appliance.IndexDir
 	c.machine.path = appliance.MachineFile
 	c.qualifier.asked = make(chan struct{}, 1)
 	ctx, c.restart = context.WithCancel(ctx)
@@ -160,6 +163,7 @@ func (c *core) work(ctx context.Context) error {
 	background.Go(func() { c.watch(ctx) })
 	background.Go(func() { c.watchSessions(ctx) })
 	background.Go(func() { c.qualifyWhenAsked(ctx) })
+	background.Go(func() { c.tendAudit(ctx) })
 	background.Go(func() { c.keepHouse(ctx) })
 	background.Go(func() { c.backUpOften(ctx) })
 	background.Go(func() { c.notifyOften(ctx) })

@@ -50,6 +50,7 @@ func (c *core) ownerMux() rpc.Mux {
 	own(c, mux, api.ServerStop, c.ownerStop)
 	own(c, mux, api.ServerErrors, c.recentErrors)
 	c.offerInstall(mux)
+	c.offerAudit(mux)
 	c.offerMoving(mux)
 	c.offerConsole(mux)
 	c.offerFiles(mux)

@@ -3,8 +3,6 @@ package core
 import (
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -157,18 +155,4 @@ func (c *core) exportServer(ctx context.Context, file string) (out api.Export, _
 		err = pack(point.Point{})
 	}
 	return out, err
-}
-
-// noteExports records those that the owner made while no gar-core could.
-func (c *core) noteExports() {
-	marks, _ := os.ReadDir(appliance.ExportMarks) // what cannot be read now is noted by the next gar-core
-	for _, mark := range marks {
-		event := ownerEvent("server.export", inert.Clip(mark.Name(), 100))
-		if info, err := mark.Info(); err == nil {
-			event.StartedAt, event.ReasonCode = info.ModTime(), "WITHOUT_CORE"
-		}
-		if c.record("owner", event) == nil {
-			_ = os.Remove(filepath.Join(appliance.ExportMarks, mark.Name())) // or it is noted again
-		}
-	}
 }

@@ -23,7 +23,7 @@ const (
 	exitOK     = 0
 	exitError  = 1 // refused, or something did not work
 	exitUsage  = 2
-	exitUndone = 3 // an operation or a qualification came to rest without succeeding
+	exitUndone = 3 // an operation or a qualification came to rest without succeeding, or the evidence is damaged
 )
 
 // errUndone ends a command that has already said why its operation did not succeed.
@@ -47,6 +47,7 @@ type cli struct {
 	Log        logCmd        `cmd:"" help:"Explain the errors in a log file."`
 	Backup     backupCmd     `cmd:"" help:"Take, list and restore restore points and backups."`
 	Files      filesCmd      `cmd:"" help:"Read and change files in the server's folder."`
+	Audit      auditCmd      `cmd:"" help:"Read, verify and export the evidence of all that was tried, decided and done."`
 	Notify     notifyCmd     `cmd:"" help:"Be told through a webhook what needs you."`
 	Settings   settingsCmd   `cmd:"" help:"Show or change the appliance's settings."`
 	Qualify    qualifyCmd    `cmd:"" help:"Prove the appliance on your own server, so that agents' changes can be approved."`
@@ -65,13 +66,14 @@ var vars = kong.Vars{"idle": idleLimit.String()}
 // Main runs garctl and returns its exit code.
 func Main(args []string, stdin *os.File, stdout, stderr io.Writer) int {
 	o := &owner{
-		terminal: newTerminal(stdin, stdout, stderr),
-		core:     rpc.NewClient("gar-core", appliance.OwnerSocket, 0),
-		keeper:   rpc.NewClient("gar-gate", appliance.KeeperSocket, 0),
-		exec:     rpc.NewClient("gar-exec", appliance.ExecSocket, 0).At(appliance.Live().Name),
-		exporter: rpc.NewClient("gar-job", appliance.ExportSocket, 0),
-		inbox:    appliance.InboxDir,
-		outbox:   appliance.OutboxDir,
+		terminal:  newTerminal(stdin, stdout, stderr),
+		core:      rpc.NewClient("gar-core", appliance.OwnerSocket, 0),
+		keeper:    rpc.NewClient("gar-gate", appliance.KeeperSocket, 0),
+		exec:      rpc.NewClient("gar-exec", appliance.ExecSocket, 0).At(appliance.Live().Name),
+		exporter:  rpc.NewClient("gar-job", appliance.ExportSocket, 0),
+		archivist: rpc.NewClient("gar-job", appliance.EvidenceSocket, 0),
+		inbox:     appliance.InboxDir,
+		outbox:    appliance.OutboxDir,
 	}
 	return o.run(args)
 }

@@ -25,8 +25,8 @@ const loginPatience = 3 * time.Minute
 // An owner is whoever runs garctl, with what they have proved so far.
 type owner struct {
 	*terminal
-	core, keeper, exec, exporter rpc.Client
-	inbox, outbox                string
+	core, keeper, exec, exporter, archivist rpc.Client
+	inbox, outbox                           string
 	// prompting reports that commands come from the console's prompt.
 	prompting bool
 
@@ -125,6 +125,24 @@ func goesAround[In any](ctx context.Context, o *owner, method rpc.Method[In, rpc
 	}
 	fmt.Fprintln(o.err, "garctl: gar-core cannot record this, so it goes around it")
 	return true, nil
+}
+
+// withOrWithoutCore calls a method that only protects data. If gar-core cannot
+// help, it has a job do the same alone.
+func withOrWithoutCore[In, Out any](ctx context.Context, o *owner, method rpc.Method[In, Out], job rpc.Client, alone rpc.Method[In, Out], in In) (out Out, _ error) {
+	down, err := o.coreIsDown(ctx)
+	if err != nil {
+		return out, err
+	}
+	if !down {
+		if out, err = call(ctx, o, method, in); !fault.Is(err, fault.JournalUnavailable) {
+			return out, err
+		}
+		fmt.Fprintln(o.err, "garctl: gar-core cannot record this, so it goes around it")
+	}
+	ctx, stop := o.showProgress(ctx)
+	defer stop()
+	return alone.Call(ctx, job, in)
 }
 
 // refused reports whether err is gar-core's answer, rather than the lack of one.

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"gar/internal/api"
-	"gar/internal/fault"
 )
 
 type serverExportCmd struct {
@@ -12,7 +11,7 @@ type serverExportCmd struct {
 }
 
 func (c serverExportCmd) Run(ctx context.Context, o *owner) error {
-	out, err := c.export(ctx, o)
+	out, err := withOrWithoutCore(ctx, o, api.ServerExport, o.exporter, api.JobExportStopped, c.Name)
 	switch {
 	case err != nil:
 		return err
@@ -27,21 +26,4 @@ func (c serverExportCmd) Run(ctx context.Context, o *owner) error {
 		o.say("The server is running, so this is how it was a moment ago. To move out for good, stop it and export again.")
 	}
 	return nil
-}
-
-// export goes to the job itself if gar-core cannot help, since it only protects data.
-func (c serverExportCmd) export(ctx context.Context, o *owner) (out api.Export, _ error) {
-	down, err := o.coreIsDown(ctx)
-	if err != nil {
-		return out, err
-	}
-	if !down {
-		if out, err = call(ctx, o, api.ServerExport, c.Name); !fault.Is(err, fault.JournalUnavailable) {
-			return out, err
-		}
-		o.say("gar-core cannot record this, so it goes around it.")
-	}
-	ctx, stop := o.showProgress(ctx)
-	defer stop()
-	return api.JobExportStopped.Call(ctx, o.exporter, c.Name)
 }

@@ -47,13 +47,16 @@ type exporter struct {
 // forOwner exports without gar-core, and leaves that a mark to record later.
 func (ex exporter) forOwner(ctx context.Context, file string) (api.Export, error) {
 	out, err := ex.run(ctx, api.ExportOrder{File: file, Floor: verdict.DataFloor})
-	if err != nil {
-		return out, err
+	if err == nil {
+		ex.mark(file)
 	}
-	if err := durable.WriteFile(filepath.Join(ex.marks, file), nil, 0o644); err != nil {
-		slog.Error("the evidence will lack this export", "file", file, "error", err)
+	return out, err
+}
+
+func (ex exporter) mark(name string) {
+	if err := cmp.Or(os.WriteFile(filepath.Join(ex.marks, name), nil, 0o644), durable.SyncDir(ex.marks)); err != nil {
+		slog.Error("the evidence may lack this export", "mark", name, "error", err)
 	}
-	return out, nil
 }
 
 // run gives the archive its name only once it is whole and checked.
@@ -71,35 +74,45 @@ func (ex exporter) run(ctx context.Context, order api.ExportOrder) (api.Export, 
 	if err := idle(root); err != nil {
 		return out, err
 	}
-	part, err := os.CreateTemp(ex.outbox, "."+order.File+".*.part")
+	out.Size, err = ex.deliver(order.File, func(part *os.File) error {
+		room := disk.Allowance{Dir: ex.outbox, Floor: order.Floor}
+		listing, err := archive.Packer{
+			Options: archive.Options{Omit: migration.StaysBehind, LeftOut: out.LeftOut.Add, Take: room.Take, Progress: progress(ctx, "packing")},
+			Format:  format, Replace: forAnyHost(root),
+		}.Pack(ctx, root, part)
+		if err := cmp.Or(idle(root), err); err != nil {
+			return fmt.Errorf("%s: %w", order.File, err)
+		}
+		out.Files, out.Bytes = listing.Files, listing.Bytes
+		return nil
+	})
+	return out, err
+}
+
+// deliver has write fill a new file in the outbox, which gets its name only if that succeeds.
+func (ex exporter) deliver(file string, write func(*os.File) error) (size int64, _ error) {
+	part, err := os.CreateTemp(ex.outbox, "."+file+".*.part")
 	if err != nil {
-		return out, err
+		return 0, err
 	}
 	defer os.Remove(part.Name())
 	defer part.Close()
-
-	room := disk.Allowance{Dir: ex.outbox, Floor: order.Floor}
-	listing, err := archive.Packer{
-		Options: archive.Options{Omit: migration.StaysBehind, LeftOut: out.LeftOut.Add, Take: room.Take, Progress: progress(ctx, "packing")},
-		Format:  format, Replace: forAnyHost(root),
-	}.Pack(ctx, root, part)
-	if err := cmp.Or(idle(root), err); err != nil {
-		return out, fmt.Errorf("%s: %w", order.File, err)
+	if err := write(part); err != nil {
+		return 0, err
 	}
 	info, err := part.Stat()
-	if err := cmp.Or(err, part.Chmod(0o644)); err != nil {
-		return out, err
+	if err := cmp.Or(err, part.Chmod(0o644), part.Sync()); err != nil {
+		return 0, err
 	}
-	out.Size, out.Files, out.Bytes = info.Size(), listing.Files, listing.Bytes
-	if err := unix.Renameat2(unix.AT_FDCWD, part.Name(), unix.AT_FDCWD, filepath.Join(ex.outbox, order.File), unix.RENAME_NOREPLACE); err != nil {
-		return out, cmp.Or(ex.checkName(order.File), os.NewSyscallError("rename", err))
+	if err := unix.Renameat2(unix.AT_FDCWD, part.Name(), unix.AT_FDCWD, filepath.Join(ex.outbox, file), unix.RENAME_NOREPLACE); err != nil {
+		return 0, cmp.Or(ex.checkName(file), os.NewSyscallError("rename", err))
 	}
-	return out, durable.SyncDir(ex.outbox)
+	return info.Size(), durable.SyncDir(ex.outbox)
 }
 
 func (ex exporter) checkName(file string) error {
 	if file != inert.Clip(file, 200) || strings.ContainsAny(file, `/\*`) || strings.HasPrefix(file, ".") {
-		return fault.New(fault.InvalidRequest, "%q cannot be a name in the outbox", inert.Clip(file, 100)).WithHint("give a name alone, such as server.tar.zst")
+		return fault.New(fault.InvalidRequest, "%q cannot be a name in the outbox", inert.Clip(file, 100)).WithHint("give a name alone, with no folder")
 	}
 	if _, err := os.Lstat(filepath.Join(ex.outbox, file)); err == nil {
 		return fault.New(fault.InvalidRequest, "the outbox already has %s", file).WithHint("give another name, or delete that file over SFTP")
