@@ -19,7 +19,7 @@ const (
 const (
 	JobEvidenceExport      rpc.Method[EvidenceOrder, EvidenceExport]  = "/export"
 	JobEvidenceExportAlone rpc.Method[EvidenceWish, EvidenceExport]   = "/export-alone"
-	JobEvidenceVerify      rpc.Method[EvidenceCheck, evidence.Result] = "/verify"
+	JobEvidenceVerify      rpc.Method[EvidenceCheck, EvidenceVerdict] = "/verify"
 	// JobEvidenceAnchor answers from the files.
 	JobEvidenceAnchor rpc.Method[rpc.None, Anchor] = "/anchor"
 )
@@ -52,6 +52,12 @@ func AnchorOf(key []byte, v evidence.View) Anchor {
 type EvidenceCheck struct {
 	Key     []byte                `json:"public_key"`
 	Anchors []evidence.Checkpoint `json:"anchors"`
+}
+
+// An EvidenceVerdict is what verifying the log showed, and that in words.
+type EvidenceVerdict struct {
+	evidence.Result `json:"result"`
+	Report          string `json:"report"`
 }
 
 // The endings of an export's name, which choose its form.

@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"path"
+	"strings"
 	"time"
 
 	"gar/internal/api"
@@ -77,23 +78,17 @@ func (c auditVerifyCmd) Run(ctx context.Context, o *owner) error {
 		return err
 	}
 	if o.json {
-		err = o.printJSON(result)
+		err = o.printJSON(result.Result)
 	} else {
-		o.verified(result)
+		for line := range strings.Lines(result.Report) {
+			o.say("%s", strings.TrimSuffix(line, "\n"))
+		}
 	}
 	if err == nil && !result.Intact {
 		o.say("To keep the log as it is now: garctl audit export")
 		return errUndone
 	}
 	return err
-}
-
-func (t *terminal) verified(r evidence.Result) {
-	if !r.Intact {
-		t.say("NOT INTACT: %s", join(r.Problems, ", ", evidence.Problem.String))
-		return
-	}
-	t.say("INTACT: records %d to %d, signed through %d, with %d unanchored.", r.FirstSeq, r.HeadSeq, r.SignedThrough, r.UnanchoredRecords)
 }
 
 type auditExportCmd struct {

@@ -41,21 +41,22 @@ func (a archivist) anchor(context.Context, rpc.None) (api.Anchor, error) {
 }
 
 // verify checks all that is kept. The log may begin late only where it says that it was pruned.
-func (a archivist) verify(_ context.Context, check api.EvidenceCheck) (_ evidence.Result, err error) {
+func (a archivist) verify(_ context.Context, check api.EvidenceCheck) (none api.EvidenceVerdict, err error) {
 	if len(check.Key) == 0 {
 		if check.Key, err = a.key(); err != nil {
-			return evidence.Result{}, err
+			return none, err
 		}
 	}
 	v, err := evidence.ReadView(a.dir)
 	if err != nil {
-		return evidence.Result{}, err
+		return none, err
 	}
 	base, err := v.Pruned()
 	if err != nil {
-		return evidence.Result{}, err
+		return none, err
 	}
 	log := v.After(base.Seq).Reader()
 	defer log.Close()
-	return evidence.Verifier{Key: check.Key, Anchors: check.Anchors, After: base}.Log(log)
+	result, err := evidence.Verifier{Key: check.Key, Anchors: check.Anchors, After: base}.Log(log)
+	return api.EvidenceVerdict{Result: result, Report: result.Report()}, err
 }
