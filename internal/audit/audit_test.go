@@ -65,7 +65,7 @@ func TestChangeNamesEveryJar(t *testing.T) {
 	got := Change(intent.Frozen{Request: intent.Request{Rationale: "the agent's words"}, Changes: []plugin.Change{
 		{Action: plugin.Update, Plugin: "homes", From: jar("1"), To: jar("2")}, {Action: plugin.Remove, Plugin: "shop", From: jar("3")},
 	}})
-	if want := "update homes 1 (sha256 sum1) to 2 (sha256 sum2); remove shop 3 (sha256 sum3)"; got != want {
+	if want := "update homes 1 to 2; old sum1; new sum2; remove shop 3; old sum3"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -8,10 +8,9 @@ import (
 	"gar/internal/inert"
 	"gar/internal/intent"
 	"gar/internal/operation"
-	"gar/internal/plugin"
 )
 
-// Change says all that f changes, with the hash of each jar. It has none of the
+// Change says all that f changes, with the SHA-256 of each jar. It has none of the
 // proposer's words, and nothing of whose files a restore brings back.
 func Change(f intent.Frozen) string {
 	var parts []string
@@ -23,16 +22,17 @@ func Change(f intent.Frozen) string {
 		parts = append(parts, fmt.Sprintf("restore %s from %s", what, r.Point))
 	}
 	if s := f.Server; s != nil {
-		parts = append(parts, fmt.Sprintf("run the server for Minecraft %s (sha256 %s)", inert.Clip(s.MinecraftVersion, 64), s.SHA256))
+		parts = append(parts, fmt.Sprintf("run the server for Minecraft %s; new %s", inert.Clip(s.MinecraftVersion, 64), s.SHA256))
 	}
 	for _, c := range f.Changes {
-		var jars []string
-		for _, a := range []*plugin.Artifact{c.From, c.To} {
-			if a != nil {
-				jars = append(jars, fmt.Sprintf("%s (sha256 %s)", inert.Clip(a.Descriptor.Version, 64), a.SHA256))
-			}
+		var versions, sums []string
+		if a := c.From; a != nil {
+			versions, sums = append(versions, inert.Clip(a.Descriptor.Version, 64)), append(sums, "old "+a.SHA256)
 		}
-		parts = append(parts, fmt.Sprintf("%s %s %s", c.Action, c.Plugin, strings.Join(jars, " to ")))
+		if a := c.To; a != nil {
+			versions, sums = append(versions, inert.Clip(a.Descriptor.Version, 64)), append(sums, "new "+a.SHA256)
+		}
+		parts = append(append(parts, fmt.Sprintf("%s %s %s", c.Action, c.Plugin, strings.Join(versions, " to "))), sums...)
 	}
 	if len(parts) == 0 {
 		return "restart the server"

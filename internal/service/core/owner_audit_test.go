@@ -42,7 +42,7 @@ func TestIntentsRecordsSayWhatItChangesAndWhyItFailed(t *testing.T) {
 	d := r.proposed(r.issue().Session, "r1")
 	_, err := r.approve(t.Context(), d)
 	r.must(err)
-	change := fmt.Sprintf("update homes 1 (sha256 %s) to 2 (sha256 %s)", homes1.SHA256, homes2.SHA256)
+	change := fmt.Sprintf("update homes 1 to 2; old %s; new %s", homes1.SHA256, homes2.SHA256)
 	proposal := "agent-1 propose intent-1 AWAITING_APPROVAL " + change
 	r.tells(audit.Filter{Intent: d.ID}, proposal, "owner approve intent-1 APPROVED now: "+change)
 	r.tells(audit.Filter{Agents: []string{"Agent"}}, proposal)

@@ -81,8 +81,10 @@ func (c auditShowCmd) Run(ctx context.Context, o *owner) error {
 		return err
 	}
 	each := o.record
-	if filter.Intent != "" {
-		each = (&timeline{terminal: o.terminal}).add
+	if filter.Intent != "" && filter.Event == "" {
+		story := &timeline{terminal: o.terminal}
+		defer story.end(filter.Intent)
+		each = story.add
 	}
 	switch shown, err := o.records(ctx, api.AuditQuery{Filter: filter}, false, each); {
 	case err != nil || shown > 0:

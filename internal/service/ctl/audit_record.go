@@ -42,10 +42,16 @@ type timeline struct {
 	date string
 	// change is what the intent changes, which is told once.
 	change string
+	// looks counts the calls by which an agent only asked how it was going.
+	looks int
 }
 
 func (tl *timeline) add(r evidence.Record) {
 	e, at := r.Event, r.Timestamp.Local()
+	if r.EventName == "tool.call" && e.Decision == "allow" && strings.HasPrefix(e.Action, "get_") {
+		tl.looks++
+		return
+	}
 	if tl.date == "" {
 		tl.say("%s", words(e.TraceID, ifAny("with the digest %s", e.DecisionID)))
 	}
@@ -66,6 +72,12 @@ func (tl *timeline) add(r evidence.Record) {
 		for _, line := range inert.Wrap(part, width) {
 			tl.say("        %s", line)
 		}
+	}
+}
+
+func (tl *timeline) end(intent string) {
+	if tl.looks > 0 {
+		tl.say("Calls that only looked: %d. To list them: garctl audit show --intent %s --event tool.call", tl.looks, intent)
 	}
 }
 

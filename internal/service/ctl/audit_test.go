@@ -24,6 +24,8 @@ func TestRecordsAreShownAsInertText(t *testing.T) {
 		records[i].Seq, records[i].Timestamp, records[i].Event.TraceID = uint64(i+1), at, "intent-1"
 		story.add(records[i])
 	}
+	story.add(evidence.Record{EventName: "tool.call", Event: evidence.Event{Action: "get_operation", Decision: "allow"}})
+	story.end("intent-1")
 	story.record(records[2])
 	want := `intent-1 with the digest d1
 Monday, 2027-01-04 (` + at.Format("MST") + `)
@@ -34,6 +36,7 @@ Monday, 2027-01-04 (` + at.Format("MST") + `)
         now
      3  12:00:00.000  -          operation outcome op-1 -> ABORTED X
         a [2Jb
+Calls that only looked: 1. To list them: garctl audit show --intent intent-1 --event tool.call
      3  2027-01-04 12:00:00  -          operation outcome intent-1 op-1 -> ABORTED X (a [2Jb)
 `
 	if diff := cmp.Diff(want, out.String()); diff != "" {
