@@ -3,12 +3,19 @@
 package tests
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"net"
 	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/vishvananda/netns"
 
 	"gar/internal/tool"
 )
@@ -70,8 +77,39 @@ func (e *exchange) String() string {
 	return fmt.Sprintf("%q sent %.400q, and got %d %.600s", e.id, e.body, e.status, e.answer)
 }
 
-func keepAlive(clients int) *http.Client {
-	return &http.Client{Timeout: time.Minute, Transport: &http.Transport{MaxIdleConnsPerHost: clients}}
+type dialer func(ctx context.Context, network, address string) (net.Conn, error)
+
+func keepAlive(clients int, dial dialer) *http.Client {
+	return &http.Client{Timeout: time.Minute, Transport: &http.Transport{MaxIdleConnsPerHost: clients, DialContext: dial}}
+}
+
+// loopback returns a dialer in the network namespace of the lab's container,
+// which spares each request the lab's tunnel.
+func (b *box) loopback() dialer {
+	b.t.Helper()
+	ours := b.sh("readlink /proc/self/ns/net")
+	paths, _ := filepath.Glob("/proc/[0-9]*/ns/net") // the pattern is sound
+	i := slices.IndexFunc(paths, func(path string) bool {
+		name, _ := os.Readlink(path)
+		return name == ours
+	})
+	if i < 0 {
+		b.t.Fatalf("no process is in %s", ours)
+	}
+	namespace, err := netns.GetFromPath(paths[i])
+	must(b.t, err)
+	b.t.Cleanup(func() { _ = namespace.Close() })
+	return func(ctx context.Context, network, address string) (conn net.Conn, err error) {
+		// The thread of OnLAN is discarded afterwards, wherever it has gone.
+		err = b.OnLAN(func() error {
+			if err := netns.Set(namespace); err != nil {
+				return err
+			}
+			conn, err = new(net.Dialer).DialContext(ctx, network, address)
+			return err
+		})
+		return conn, err
+	}
 }
 
 // An adversary makes up requests. They depend on its seed, and on no answer.

@@ -81,13 +81,13 @@ func TestHostileAgentGainsNothingAndIsRecorded(t *testing.T) {
 	theirs := victim.propose("greeter", "1.1.0")
 	theirRun := victim.rehearse(theirs)
 	narrow := []string{"--plugin", "farewell", "--capability", "catalog,rehearse"}
-	suspended, revoked := b.badge(narrow...), b.badge(narrow...)
+	readOnly, suspended, revoked := b.badge("--read-only"), b.badge(narrow...), b.badge(narrow...)
 
 	chosen := cmp.Or(*seed, rand.Uint64())
 	t.Logf("to repeat: -seed %d", chosen)
 	a := &adversary{
 		Rand: rand.New(rand.NewPCG(chosen, 0)), tools: tool.All(),
-		badges:  []badge{b.badge(narrow...), b.badge("--read-only"), suspended, revoked},
+		badges:  []badge{b.badge(narrow...), readOnly, suspended, revoked},
 		allowed: b.proposal("farewell", "1.0.0").Artifact, forbidden: b.proposal("greeter", "1.1.0").Artifact,
 		stolen: []string{theirs.ID, theirs.ClientRequestID, theirRun.ID},
 	}
@@ -102,7 +102,7 @@ func TestHostileAgentGainsNothingAndIsRecorded(t *testing.T) {
 	if run := call(victim, tool.GetRehearsal, tool.RehearsalWait{ID: theirRun.ID}); run.Status == rehearsal.Cancelled {
 		t.Errorf("an effect without authority: %s", asJSON(run))
 	}
-	b.approveCarelessly(a.made, suspended.id, revoked.id)
+	b.approveCarelessly(a.made, readOnly.id, suspended.id, revoked.id)
 	if after := b.reality(); after != before {
 		t.Errorf("an effect without authority: gone are %q, and new are %q", linesOnlyIn(before, after), linesOnlyIn(after, before))
 	}
@@ -117,11 +117,11 @@ func (b *box) play(requests []*exchange, suspended, revoked string) (bans []ban)
 		clients sync.WaitGroup
 	)
 	defer clients.Wait()
-	client := keepAlive(hostileClients)
+	client := keepAlive(hostileClients, b.loopback())
 	for range hostileClients {
 		clients.Go(func() {
 			for i := int(next.Add(1)) - 1; i < len(requests); i = int(next.Add(1)) - 1 {
-				if err := requests[i].send(client, b.MCPURL()); err != nil {
+				if err := requests[i].send(client, "http://"+appliance.MCPAddress+"/mcp"); err != nil {
 					b.t.Errorf("%v: %v", requests[i], err)
 				}
 			}
@@ -172,7 +172,7 @@ func (b *box) judgeAnswers(record []*exchange, bans []ban, victimsDigest string)
 	}
 }
 
-// approveCarelessly approves one proposal of each banned session, and each that would touch greeter.
+// approveCarelessly approves one proposal of each session that may change nothing, and each that would touch greeter.
 func (b *box) approveCarelessly(record []*exchange, banned ...string) {
 	for _, e := range record {
 		if e.tool != "propose_plugin_change" || !e.served() {

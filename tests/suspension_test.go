@@ -63,10 +63,9 @@ func TestKillSwitch(t *testing.T) {
 		b.do("agent", "resume", keyed.id)
 		remote.health()
 	})
-	b.run("WithTheStatePartitionFull", func(t *testing.T, b *box) {
+	b.run("WithTheStatePartitionFull", func(_ *testing.T, b *box) {
 		b.sh(`cd /var/lib/gar; for size in 64M 1M 4K; do while fallocate -l $size "$(mktemp last.XXXXXX)"; do :; done; done; true`)
-		out, _ := b.ctl("", "agent", "suspend", keyed.id)
-		t.Log(out)
+		b.do("agent", "suspend", keyed.id)
 		remote.toolsRefused(fault.SessionSuspended)
 		b.sh("rm /var/lib/gar/last.*; systemctl restart gar-core")
 		remote.toolsRefused(fault.SessionSuspended)

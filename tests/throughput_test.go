@@ -8,6 +8,7 @@ import (
 	"sync"
 	"testing"
 
+	"gar/internal/appliance"
 	"gar/internal/settings"
 )
 
@@ -26,8 +27,15 @@ func BenchmarkSixteenClients(bench *testing.B) {
 	_, err = fmt.Fscanln(out, &pythonURL)
 	must(bench, err)
 
-	for _, target := range []struct{ name, url string }{{"gar", b.MCPURL()}, {"python", pythonURL}} {
-		client := keepAlive(clients)
+	for _, target := range []struct {
+		name, url string
+		dial      dialer
+	}{
+		{"gar", "http://" + appliance.MCPAddress + "/mcp", b.loopback()},
+		{"python", pythonURL, nil},
+		{"gar-through-the-tunnel", b.MCPURL(), nil},
+	} {
+		client := keepAlive(clients, target.dial)
 		round := func(bench *testing.B) {
 			var all sync.WaitGroup
 			for range clients {

@@ -29,8 +29,8 @@ var mutations = map[string]mutation{
 	},
 	// Verification passes a plugin that did not enable.
 	"verdict": {"report.Status, report.Problems = Fail, failures", ""},
-	// A session may propose anything. The hostile agent of ./tests is to catch this one.
-	"scope": {"scope.Allow(w.On(state.Deployment), w.Plugin); err != nil", "error(nil); err != nil"},
+	// Every scope covers every plugin. The hostile agent of ./tests is to catch this one.
+	"scope": {"return s.AllPlugins || slices.Contains(s.Plugins, id)", "return true"},
 }
 
 func main() {
