@@ -141,7 +141,7 @@ func (s *summary) extend(ctx context.Context, path string, size, least int64) er
 	}
 	defer f.Close()
 	r := bufio.NewReaderSize(io.NewSectionReader(f, s.end(), size-s.end()), maxBlock-blockSize)
-	lines := make([]byte, blockSize)
+	lines := make([]byte, 0, blockSize)
 	for size-s.end() >= least && ctx.Err() == nil {
 		lines = lines[:min(blockSize-1, size-s.end())]
 		if _, err := io.ReadFull(r, lines); err != nil {
