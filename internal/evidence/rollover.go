@@ -61,8 +61,8 @@ func (l *Log) own(name string, e Event) Entry {
 	return Entry{name, e}
 }
 
-// Prune gives up a sealed segment and all before it, with a signed record of who
-// did so and why. From then on no view has them, and their files may be deleted.
+// Prune gives up a sealed segment and all before it, with a record of who did so
+// and why. Unless it fails, no view has them any more, and their files may be deleted.
 func (l *Log) Prune(through Segment, by, reason string) error {
 	if !slices.Contains(l.View().Sealed(), through) {
 		return &os.PathError{Op: "prune", Path: through.Name(), Err: os.ErrInvalid}
@@ -74,7 +74,8 @@ func (l *Log) Prune(through Segment, by, reason string) error {
 	if _, err := l.AppendAll(entry); err != nil {
 		return err
 	}
-	return l.Checkpoint()
+	_ = l.Checkpoint() // They are given up, which may free the room that the timer's next try needs.
+	return nil
 }
 
 // rebase forgets the segments up to base. l.mu must be held.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -218,6 +219,33 @@ func TestPrunedLogOpensAndVerifies(t *testing.T) {
 	f.remove(3)
 	if _, err := Open(f.dir); err == nil || !strings.Contains(err.Error(), "were not pruned") {
 		t.Errorf("error = %v", err)
+	}
+}
+
+// cramped is a file with room for so many more writes.
+type cramped struct {
+	file
+	writes int
+}
+
+func (c *cramped) WriteAt(p []byte, offset int64) (int, error) {
+	if c.writes--; c.writes < 0 {
+		return 0, syscall.ENOSPC
+	}
+	return c.file.WriteAt(p, offset)
+}
+
+func TestPruneFailsOnlyIfTheSegmentsAreKept(t *testing.T) {
+	for writes := range 3 {
+		f := segmented(t, 2)
+		full := &cramped{f.out.file, writes}
+		f.out.file = full
+		err := f.Prune(f.View().Segments[0], "owner", "SAVED")
+		if kept := len(f.View().Sealed()) == 1; kept != (err != nil) || kept != (writes == 0) {
+			t.Errorf("with room for %d writes: kept is %v, and the error %v", writes, kept, err)
+		}
+		f.out.file = full.file
+		f.intact()
 	}
 }
 
