@@ -32,11 +32,18 @@ const (
 // dir, so that the next need not have what the journal has seen.
 func rescueMark(dir string) string { return dir + ".rescued" }
 
+// isKnown reports whether the log in dir is still the one that known is about.
+func isKnown(dir string, known store.Evidence) bool {
+	key, err := evidence.View{Dir: dir}.PublicKey()
+	return err == nil && evidence.Thumbprint(key) == known.Log
+}
+
 // openLog opens the log that the database has seen, and brings the two together.
 func (j *journal) openLog(dir string, known store.Evidence, segmentBytes int64) (err error) {
 	_, markErr := os.Stat(rescueMark(dir))
-	rescued := markErr == nil
-	if rescued {
+	marked := markErr == nil
+	// A rescue may have ended between its mark and the move.
+	if marked && !isKnown(dir, known) {
 		known.Seen = evidence.Head{}
 	}
 	j.log, err = evidence.Options{
@@ -52,7 +59,7 @@ func (j *journal) openLog(dir string, known store.Evidence, segmentBytes int64) 
 			return errors.Join(err, j.log.Close())
 		}
 	}
-	if j.reconcile() && rescued {
+	if j.reconcile() && marked {
 		if err := errors.Join(os.Remove(rescueMark(dir)), durable.SyncDir(filepath.Dir(dir))); err != nil {
 			return errors.Join(err, j.log.Close())
 		}

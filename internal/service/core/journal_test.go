@@ -2,13 +2,19 @@ package core
 
 import (
 	"errors"
+	"net"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"gar/internal/api"
 	"gar/internal/evidence"
+	"gar/internal/observe"
+	"gar/internal/operation"
+	"gar/internal/rpc"
 	"gar/internal/store"
 )
 
@@ -110,6 +116,31 @@ func TestLogBehindTheJournalIsDamageUntilItIsRescued(t *testing.T) {
 	}
 }
 
+func TestRescueThatDidNotMoveTheLogExcusesNothing(t *testing.T) {
+	r := newRig(t)
+	dir := filepath.Join(r.stateDir, "evidence")
+	mark := func() { r.must(os.WriteFile(rescueMark(dir), nil, 0o600)) }
+	r.must(r.commit(deciding("kept")))
+	r.failCommit("lost")
+	r.must(r.reopen(0, mark))
+	if got := r.story(); got != "owner:kept owner:lost void:2" {
+		t.Errorf("got %q", got)
+	}
+	if _, err := os.Stat(rescueMark(dir)); err == nil {
+		t.Error("the mark would excuse a later loss")
+	}
+
+	signed, err := r.log.SignedView()
+	r.must(errors.Join(err, r.commit(deciding("cut off"))))
+	err = r.reopen(0, func() {
+		mark()
+		r.must(os.Truncate(filepath.Join(dir, evidence.LogFile), signed.Size()))
+	})
+	if err == nil || !strings.Contains(err.Error(), "cut back") {
+		t.Errorf("a log that was cut back gave %v", err)
+	}
+}
+
 func TestNewDatabaseVoidsNothing(t *testing.T) {
 	r := newRig(t)
 	r.must(r.commit(deciding("kept")))
@@ -119,12 +150,57 @@ func TestNewDatabaseVoidsNothing(t *testing.T) {
 	}
 }
 
+// signedAtOnce fails the test unless a record has that action, and all are signed.
+func (r *rig) signedAtOnce(action string) {
+	r.t.Helper()
+	log := r.log.View()
+	anchors, err := evidence.ParseAnchors(log.Checkpoint)
+	if r.must(err); anchors[0].Seq != log.Head().Seq {
+		r.t.Errorf("signed through %d of %d", anchors[0].Seq, log.Head().Seq)
+	}
+	for record, err := range log.Backward() {
+		if r.must(err); record.Event.Action == action {
+			return
+		}
+	}
+	r.t.Errorf("no record of %s", action)
+}
+
 func TestApprovalIsSignedAtOnce(t *testing.T) {
 	r := newRig(t)
 	_, err := r.approve(t.Context(), r.proposed(r.issue().Session, "r1"))
 	r.must(err)
-	anchors, err := evidence.ParseAnchors(r.log.View().Checkpoint)
-	if r.must(err); anchors[0].Seq != r.log.Head().Seq {
-		t.Errorf("signed through %d of %d", anchors[0].Seq, r.log.Head().Seq)
-	}
+	r.signedAtOnce("approve")
+}
+
+func TestResolutionIsSignedAtOnce(t *testing.T) {
+	r := newRig(t)
+	op := *r.driverAt(operation.Stop).op
+	op.Status = operation.NeedsIntervention
+	r.must(r.commit(func(tx *change) error {
+		tx.Operations().Put(op.ID, op)
+		return nil
+	}))
+	_, err := r.resolveOperation(t.Context(), api.Resolution{ID: op.ID, Choice: operation.ForceStop})
+	r.must(err)
+	r.signedAtOnce("operation." + string(operation.ForceStop))
+}
+
+func TestScheduledRestartIsSignedAtOnce(t *testing.T) {
+	r := newRig(t)
+	mux, socket := rpc.NewMux(os.Getuid()), filepath.Join(t.TempDir(), "s")
+	answer(mux, api.HostProcess, observe.Process{State: observe.Running})
+	answer(mux, api.ReadGuard, observe.Heartbeat{Snapshot: observe.Snapshot{BootID: r.bootID, State: observe.GuardReady}})
+	answer(mux, api.ReadPing, observe.Ping{})
+	l, err := net.Listen("unix", socket)
+	r.must(err)
+	go func() { _ = mux.Serve(t.Context(), l) }()
+	r.host = rpc.NewClient("peer", socket, time.Minute)
+	r.reader, r.settings.Restarts.At = r.host, []string{r.localNow().Format("15:04")}
+	r.must(r.commit(func(tx *change) error {
+		tx.edit(func(s *store.State) { s.Wanted = true })
+		return nil
+	}))
+	r.must((&housekeeper{core: r.core}).restartIfDue(t.Context()))
+	r.signedAtOnce("approve")
 }
