@@ -92,6 +92,12 @@ func TestWarningIsNewsAgainOnlyAfterAnHourWithout(t *testing.T) {
 	w.hears(low, "The data volume is nearly full: 9 MiB")
 }
 
+func TestStatePartitionIsNewsWhenItFillsAndAgainWhenItIsFull(t *testing.T) {
+	w := watcher{t: t, now: time.Now()}
+	w.hears(Facts{Warnings: map[string]string{"state filling": "500 MiB"}}, "The state partition is filling up: 500 MiB")
+	w.hears(Facts{Warnings: map[string]string{"state room": "100 MiB"}}, "The state partition is nearly full: 100 MiB")
+}
+
 func TestFloodIsCoalescedAndTheQueueBounded(t *testing.T) {
 	l, now := Ledger{BootID: "boot"}, time.Now()
 	propose := func(n int) { l = l.Observe(Facts{Proposals: []Proposal{{ID: fmt.Sprint("intent-", n)}}}, now) }
