@@ -108,7 +108,7 @@ func TestOwnerChangesFilesAndSettings(t *testing.T) {
 			}
 		}
 		equal(t, "the evidence", fmt.Sprint(writes), fmt.Sprint([]string{
-			greeterConfig, api.NoFile, hexSum(first), greeterConfig, hexSum(first), hexSum(second), greeterConfig, hexSum(second), hexSum(first),
+			greeterConfig, api.NoFile, "file", greeterConfig, "file", "file", greeterConfig, "file", "file",
 		}))
 		b.denied("grep -r hunter2 /var/lib/gar/core", "")
 

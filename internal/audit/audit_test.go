@@ -1,6 +1,8 @@
 package audit
 
 import (
+	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -39,6 +41,7 @@ func TestTimesAreReadAsPeopleTypeThem(t *testing.T) {
 
 func TestRecordsHoldNothingOfAPlayer(t *testing.T) {
 	const id = "069a79f4-44e9-4726-a5be-fca90e38aaf5"
+	sum := strings.Repeat("5d", 32)
 	for _, c := range [][2]string{
 		{Text("open plugins/Essentials/userdata/Notch.yml: denied"), "open plugins/Essentials/[file]: denied"},
 		{Text("no " + id + " at 203.0.113.9:25565 or [2001:db8::7]:1\n\x1b[2J"), "no [uuid] at [address]:25565 or [[address]]:1 [2J"},
@@ -47,6 +50,10 @@ func TestRecordsHoldNothingOfAPlayer(t *testing.T) {
 		{Path("plugins/Homes/Notch/.Steve"), "plugins/Homes/[name]/[name]"},
 		{Path("Notch.txt"), "[name].txt"},
 		{Path("plugins/Homes/config.yml"), "plugins/Homes/config.yml"},
+		{Text("removeat Notch.yml: denied; openat level.dat: denied"), "removeat [name].yml: denied; openat level.dat: denied"},
+		{Content("plugins/Homes/config.yml", sum), "file"},
+		{Content("plugins/Homes/config.yml", "none"), "none"},
+		{Content("plugins/Homes/expansions/Bank.JAR", sum), sum},
 		{Command("minecraft:whitelist", nil), "minecraft:whitelist"},
 		{Command("homes", []string{"homes"}), "homes"},
 		{Command("hunter2", []string{"homes"}), "[other]"},
@@ -54,6 +61,27 @@ func TestRecordsHoldNothingOfAPlayer(t *testing.T) {
 	} {
 		if c[0] != c[1] {
 			t.Errorf("got %q, want %q", c[0], c[1])
+		}
+	}
+}
+
+// A walk with an [os.Root] for each folder fails with a file's bare name.
+func TestErrorsOfARootDoNotNameAPlayersFile(t *testing.T) {
+	root, err := os.OpenRoot(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer root.Close()
+	const name = "Notch.yml"
+	_, openErr := root.Open(name)
+	_, statErr := root.Lstat(name)
+	_, linkErr := root.Readlink(name)
+	for _, err := range []error{
+		openErr, statErr, linkErr, root.Remove(name), root.Chmod(name, 0), root.Lchown(name, 0, 0), root.Chtimes(name, time.Now(), time.Now()),
+		root.Mkdir(name+"\x00", 0), root.RemoveAll(name + "\x00"), root.Symlink("Notch", name+"\x00"),
+	} {
+		if got := Text(err.Error()); strings.Contains(got, "Notch") {
+			t.Error(got)
 		}
 	}
 }

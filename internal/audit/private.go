@@ -3,6 +3,8 @@
 package audit
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"net/netip"
 	"path"
 	"regexp"
@@ -19,6 +21,8 @@ var (
 	// deepPath matches a path from a folder in which the server or a plugin names
 	// files after players. It captures that folder.
 	deepPath = regexp.MustCompile(`(\b(?:playerdata|players|stats|advancements|plugins/[^/\s]+)/)[^:;"]*[^:;"\s]`)
+	// bareFile matches the error of an [os.Root] on a file directly in it. It captures the call and the name.
+	bareFile = regexp.MustCompile(`\b((?:open|stat|mkdir|remove|rename|link|readlink|symlink|chmod|l?chown|chtimes)at|RemoveAll) ([^:/]+):`)
 	uuid     = regexp.MustCompile(`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\b[0-9a-f]{32}\b`)
 	ipv4     = regexp.MustCompile(`\b\d{1,3}(\.\d{1,3}){3}\b`)
 	likeIPv6 = regexp.MustCompile(`\w*:[\w:]*:\w*`)
@@ -30,7 +34,11 @@ func WithoutFiles(text string) string { return deepPath.ReplaceAllString(text, "
 // Text returns an error or an observation as it may be recorded: one bounded
 // line with no player's file, no UUID and no address.
 func Text(text string) string {
-	text = uuid.ReplaceAllString(WithoutFiles(inert.Line(text)), "[uuid]")
+	text = bareFile.ReplaceAllStringFunc(WithoutFiles(inert.Line(text)), func(match string) string {
+		parts := bareFile.FindStringSubmatch(match)
+		return parts[1] + " " + Path(parts[2]) + ":"
+	})
+	text = uuid.ReplaceAllString(text, "[uuid]")
 	text = ipv4.ReplaceAllString(text, "[address]")
 	text = likeIPv6.ReplaceAllStringFunc(text, func(match string) string {
 		// A port, or the colon before a cause, may follow.
@@ -69,6 +77,15 @@ func Path(file string) string {
 		}
 	}
 	return inert.Clip(strings.Join(parts, "/"), maxText)
+}
+
+// Content returns a file's SHA-256, or the word in its place, as it may be recorded.
+// Only a jar's is kept: that of a text lets a reader test guesses at a password in it.
+func Content(file, sum string) string {
+	if len(sum) == hex.EncodedLen(sha256.Size) && !strings.EqualFold(path.Ext(file), ".jar") {
+		return "file"
+	}
+	return sum
 }
 
 // commonCommands are the game's and the server's own.

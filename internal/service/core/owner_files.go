@@ -72,7 +72,8 @@ func (d fileDesk) write(ctx context.Context, req api.FileChange) (api.FileOutcom
 	defer d.process.Unlock()
 	err = d.commit(func(tx *change) error {
 		event := ownerEvent("files.write", audit.Path(outcome.Path))
-		event.ResourceType, event.RequestID, event.DecisionID = "file", outcome.Before, outcome.After
+		event.ResourceType = "file"
+		event.RequestID, event.DecisionID = audit.Content(outcome.Path, outcome.Before), audit.Content(outcome.Path, outcome.After)
 		tx.record("owner", event)
 		return unlocked(tx.Tx)
 	})
