@@ -5,8 +5,11 @@ package logindex
 
 import (
 	"bufio"
+	"bytes"
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"log/slog"
@@ -23,7 +26,7 @@ import (
 
 const (
 	// format is the version of a stored summary. One of any other is made anew.
-	format = 1
+	format = 2
 	// blockSize is the least that a block holds.
 	blockSize = 256 << 10
 	// maxBlock bounds a block of a damaged segment that has no line ends.
@@ -111,7 +114,8 @@ func (x *Index) blocks(ctx context.Context, v evidence.View, segment evidence.Se
 func (x *Index) load(segment evidence.Segment) *summary {
 	s := new(summary)
 	stored, err := os.ReadFile(filepath.Join(x.Dir, segment.Name()))
-	if err != nil || json.Unmarshal(stored, s) != nil || !s.describes(segment) || s.end() > segment.Size {
+	sum, encoded, _ := bytes.Cut(stored, []byte("\n"))
+	if err != nil || !bytes.Equal(sum, checksum(encoded)) || json.Unmarshal(encoded, s) != nil || !s.describes(segment) || s.end() > segment.Size {
 		s = &summary{Format: format, Began: segment.First}
 	}
 	if x.summaries == nil {
@@ -121,13 +125,16 @@ func (x *Index) load(segment evidence.Segment) *summary {
 	return s
 }
 
+// checksum is the first line of a stored summary. A flaw in one would hide records.
+func checksum(encoded []byte) []byte { return fmt.Appendf(nil, "%x", sha256.Sum256(encoded)) }
+
 // store needs no fsync: a file that a crash has cut does not load.
 func (x *Index) store(segment evidence.Segment, s *summary) error {
 	encoded, err := json.Marshal(s)
 	if err := errors.Join(err, os.MkdirAll(x.Dir, 0o700)); err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(x.Dir, segment.Name()), encoded, 0o600)
+	return os.WriteFile(filepath.Join(x.Dir, segment.Name()), fmt.Appendf(checksum(encoded), "\n%s", encoded), 0o600)
 }
 
 // extend adds blocks for as long as least bytes are left of a segment's size.

@@ -137,6 +137,22 @@ func TestIndexIsMadeAgainWhenItIsCutOrAnotherLogs(t *testing.T) {
 	}
 }
 
+func TestNoFlippedBitInTheIndexHidesARecord(t *testing.T) {
+	v, dir := writeLog(t, 40, 30), t.TempDir()
+	must(t, (&Index{Dir: dir}).Update(t.Context(), v))
+	file := filepath.Join(dir, v.Segments[0].Name())
+	stored, err := os.ReadFile(file)
+	must(t, err)
+	for i := range stored {
+		damaged := slices.Clone(stored)
+		damaged[i] ^= 1
+		must(t, os.WriteFile(file, damaged, 0o600))
+		if got := all(t, &Index{Dir: dir}, v, audit.Filter{Decision: "allow"}, 0); len(got) != 40 {
+			t.Fatalf("%d records with a bit flipped in byte %d", len(got), i)
+		}
+	}
+}
+
 func BenchmarkMillionRecords(b *testing.B) {
 	const n = 1_000_000
 	v, dir := writeLog(b, n, 20_000), b.TempDir()
