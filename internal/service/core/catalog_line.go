@@ -14,6 +14,7 @@ import (
 	"gar/internal/fault"
 	"gar/internal/rpc"
 	"gar/internal/session"
+	"gar/internal/store"
 )
 
 const (
@@ -74,6 +75,9 @@ func consult[In, Out any](ctx context.Context, c *core, by string, method rpc.Me
 		return found, err
 	}
 	if err := clock.Sleep(ctx, quiet); err != nil {
+		return found, err
+	}
+	if err := c.store.View(func(tx *store.Tx) error { return c.withdrawn(tx, by) }); err != nil {
 		return found, err
 	}
 	if err := c.record("catalog", catalogEvent(by, path.Base(string(method)), "service", string(q.Service))); err != nil {

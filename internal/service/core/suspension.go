@@ -14,8 +14,8 @@ import (
 	"gar/internal/tool"
 )
 
-// suspend is the kill switch. It only removes access, so it takes effect even
-// if neither the evidence nor the journal can be written.
+// suspend is the kill switch. It only removes access, so it takes effect before
+// the evidence and the journal are written, and even if neither can be.
 func (c *core) suspend(which api.Selection, automatic bool) (api.Switched, error) {
 	c.switches.throwing.Lock()
 	defer c.switches.throwing.Unlock()
@@ -31,12 +31,9 @@ func (c *core) suspend(which api.Selection, automatic bool) (api.Switched, error
 		if automatic {
 			e.Name, e.Event.AgentID = "session", itself
 		}
-		if c.record(e.Name, e.Event) != nil {
-			c.switches.unrecorded = append(c.switches.unrecorded, begun(e))
-		}
 		s.Suspension = &session.Suspension{At: time.Now().UTC(), Automatic: automatic}
 		c.cutOff(s, s.Suspended())
-		c.switches.unsaved = append(c.switches.unsaved, s.ID)
+		c.switches.unsaved, c.switches.unrecorded = append(c.switches.unsaved, s.ID), append(c.switches.unrecorded, begun(e))
 	}
 	unsaved := c.saveThrown()
 	after, err := c.selected(which)
@@ -74,6 +71,8 @@ func (c *core) saveThrown() (err error) {
 	if err == nil {
 		c.switches.unsaved, c.switches.unrecorded = nil, nil
 	} else {
+		// It is in force all the same, so the log gets it without a commit.
+		c.switches.unrecorded = slices.DeleteFunc(c.switches.unrecorded, func(e evidence.Entry) bool { return c.record(e.Name, e.Event) == nil })
 		err = fault.New(fault.JournalUnavailable, "a suspension is in force but not saved yet, so a restart would lift it: %v", err).WithHint("garctl doctor")
 	}
 	c.warnings.set("suspension", err)

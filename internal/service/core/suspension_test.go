@@ -258,3 +258,39 @@ func TestAllowanceAndCountsOutlastARestart(t *testing.T) {
 		t.Errorf("%d of %d are counted", counted, sent)
 	}
 }
+
+func TestSuspensionThatACrashLostIsVoid(t *testing.T) {
+	r := newRig(t)
+	id, db := r.issue().Session.ID, filepath.Join(r.stateDir, "db")
+	before, err := os.ReadFile(db)
+	r.must(err)
+	r.throw(id, true)
+	r.must(r.reopen(0, func() { r.must(os.WriteFile(db, before, 0o600)) }))
+	if len(r.logged(voidEvent)) != 1 {
+		t.Errorf("the session is not suspended, and the log says: %s", r.story())
+	}
+}
+
+// A call that was under way can begin its errand after the suspension has ended the others.
+func TestNoCatalogueIsAskedForASuspendedSession(t *testing.T) {
+	r := newRig(t)
+	id := r.issue().Session.ID
+	r.throw(id, true)
+	r.catalog.socket = filepath.Join(r.stateDir, "s")
+	refused(t, fault.SessionSuspended)(r.findOffer(t.Context(), id, offerKey{project: "modrinth:homes"}))
+	if asked := r.logged("catalog"); len(asked) > 0 {
+		t.Errorf("%+v", asked)
+	}
+}
+
+func TestWithoutTheJournalASuspensionIsRecordedOnce(t *testing.T) {
+	r := newRig(t)
+	id := r.issue().Session.ID
+	r.switches.unsaved, r.switches.unrecorded = []string{id}, []evidence.Entry{{Name: "session", Event: ownerEvent("agent.suspend", id)}}
+	r.must(r.store.Close())
+	r.saveSuspensions()
+	r.saveSuspensions()
+	if len(r.logged("session")) != 1 || len(r.switches.unsaved) != 1 {
+		t.Errorf("%v await the journal, and the log says: %s", r.switches.unsaved, r.story())
+	}
+}

@@ -15,7 +15,7 @@ type switchboard struct {
 	throwing sync.Mutex
 	// unsaved are the sessions whose suspension the journal does not have yet.
 	unsaved []string
-	// unrecorded is the evidence of those that the log has refused. It is saved with them.
+	// unrecorded is the evidence of those that the log does not have yet either. It is saved with them.
 	unrecorded []evidence.Entry
 
 	mu       sync.Mutex
