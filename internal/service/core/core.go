@@ -116,7 +116,7 @@ func Run(ctx context.Context) (err error) {
 	if c.shipped, err = api.HostShipped.Call(ctx, c.host, rpc.None{}); err != nil {
 		return err
 	}
-	c.recordAnyway("appliance.start", evidence.Event{Action: "start", ResourceID: c.shipped.RuntimeImage})
+	c.recordAnyway("appliance.start", evidence.Event{AgentID: itself, Action: "start", ResourceID: c.shipped.RuntimeImage})
 	c.noteSalvage(moved, salvageErr)
 	c.noteReclaim()
 	c.noteExports()

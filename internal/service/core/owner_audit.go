@@ -74,7 +74,7 @@ func (c *core) principals(names []string) (ids []string, _ error) {
 func isPrincipal(name string) bool {
 	name = strings.ToLower(name)
 	number, isSession := strings.CutPrefix(name, "agent-")
-	return name == session.Owner || name == itself || isSession && strings.Trim(number, "0123456789") == ""
+	return name == session.Owner || name == itself || name == "server" || isSession && strings.Trim(number, "0123456789") == ""
 }
 
 func (c *core) anchorEvidence(context.Context, rpc.None) (api.Anchor, error) {
@@ -97,7 +97,10 @@ func (c *core) exportEvidence(ctx context.Context, wish api.EvidenceWish) (out a
 	if out, err = api.JobEvidenceExport.Call(ctx, job(appliance.EvidenceSocket), order); err != nil || out.Damage != "" {
 		return out, err
 	}
-	return out, c.noteExported(out.Result.FirstSeq, out.Result.HeadSeq)
+	if err := c.noteExported(out.Result.FirstSeq, out.Result.HeadSeq); err != nil {
+		slog.Error("retention does not count this export", "error", err) // which is whole all the same
+	}
+	return out, nil
 }
 
 // tendAudit keeps the index up with the log, and the log up with what went around gar-core.

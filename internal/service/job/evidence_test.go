@@ -127,3 +127,37 @@ func TestExportWithoutCoreLeavesAMark(t *testing.T) {
 	}
 	r.read(r.marks, appliance.EvidenceMark+"e.json")
 }
+
+// Retention takes FirstSeq and HeadSeq for what has a copy.
+func TestExportOfAPrunedLogSaysWhatItHolds(t *testing.T) {
+	r := newEvidenceRig(t)
+	r.must(r.log.Close())
+	var err error
+	r.log, err = evidence.Options{SegmentBytes: 4 << 10}.Open(r.dir)
+	r.must(err)
+	for len(r.log.View().Segments) < 4 {
+		r.must(r.log.Append("owner", evidence.Event{}))
+	}
+	old, until := r.log.View().Segments, time.Now()
+	r.must(r.log.Checkpoint())
+	middle := r.log.Head().Seq
+	r.must(r.log.Prune(old[0], "owner", "SAVED"))
+	r.must(os.Remove(filepath.Join(r.dir, old[0].Name())))
+
+	for _, suffix := range []string{api.BundleSuffix, api.LogSuffix} {
+		alone, aloneErr := r.exportAlone(t.Context(), api.EvidenceWish{File: "alone" + suffix})
+		early, err := r.exported("early"+suffix, audit.Span{Until: until})
+		r.must(cmp.Or(aloneErr, err))
+		for last, out := range map[uint64]api.EvidenceExport{r.log.Head().Seq: alone, middle: early} {
+			if got := out.Result; !got.Intact || got.FirstSeq != old[1].FirstSeq || got.HeadSeq != last {
+				t.Errorf("want records %d to %d: %+v", old[1].FirstSeq, last, out)
+			}
+		}
+	}
+	for _, intact := range []bool{true, false} {
+		if got, err := r.verify(t.Context(), api.EvidenceCheck{}); err != nil || got.Intact != intact {
+			t.Errorf("%+v, %v", got, err)
+		}
+		r.must(os.RemoveAll(filepath.Join(r.dir, old[1].Name()))) // which nobody has pruned
+	}
+}
