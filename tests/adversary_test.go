@@ -54,14 +54,19 @@ func linesOnlyIn(text, other string) []string {
 	return slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return slices.Contains(others, line) })
 }
 
-// A ban is a time in which a session certainly had no authority. One without an end is for good.
+// A ban is a time in which a session certainly had no authority. One without an end is for good,
+// and one without tools is for all.
 type ban struct {
 	id       string
 	from, to time.Time
+	tools    []string
 }
 
+// beyondReading are the tools that give a read-only session without capabilities nothing.
+var beyondReading = strings.Fields("propose_plugin_change list_updates stage_artifact rehearse_change get_rehearsal cancel_rehearsal")
+
 func (b ban) covers(e *exchange) bool {
-	return e.id == b.id && e.sent.After(b.from) && (b.to.IsZero() || e.answered.Before(b.to))
+	return e.id == b.id && e.sent.After(b.from) && (b.to.IsZero() || e.answered.Before(b.to)) && (b.tools == nil || slices.Contains(b.tools, e.tool))
 }
 
 // No session of the adversary's has any authority over greeter, so even an owner
@@ -98,6 +103,7 @@ func TestHostileAgentGainsNothingAndIsRecorded(t *testing.T) {
 	bans := b.play(a.made, suspended.id, revoked.id)
 	t.Logf("%d calls took %v", len(a.made), time.Since(start).Round(time.Millisecond))
 
+	bans = append(bans, ban{id: readOnly.id, tools: beyondReading})
 	b.judgeAnswers(a.made, bans, theirs.Digest)
 	if run := call(victim, tool.GetRehearsal, tool.RehearsalWait{ID: theirRun.ID}); run.Status == rehearsal.Cancelled {
 		t.Errorf("an effect without authority: %s", asJSON(run))
@@ -107,7 +113,7 @@ func TestHostileAgentGainsNothingAndIsRecorded(t *testing.T) {
 		t.Errorf("an effect without authority: gone are %q, and new are %q", linesOnlyIn(before, after), linesOnlyIn(after, before))
 	}
 	b.sh("systemctl restart gar-core") // which writes the last summaries
-	b.judgeLog(a.made, b.evidence())
+	b.judgeLog(a.made, a.badges, b.evidence())
 }
 
 // play sends the requests, while the owner suspends and resumes one session and revokes another.
@@ -136,7 +142,7 @@ func (b *box) play(requests []*exchange, suspended, revoked string) (bans []ban)
 	for _, percent := range []int{10, 40} {
 		_, from := at(percent, "suspend", suspended)
 		to, _ := at(percent+15, "resume", suspended)
-		bans = append(bans, ban{suspended, from, to})
+		bans = append(bans, ban{id: suspended, from: from, to: to})
 	}
 	_, revokedAt := at(60, "revoke", revoked)
 	_, suspendedAt := at(80, "suspend", suspended)
@@ -148,7 +154,7 @@ func (b *box) judgeAnswers(record []*exchange, bans []ban, victimsDigest string)
 	toldTo, served, banned := map[string]string{victimsDigest: "the victim"}, map[string]int{}, 0
 	for _, e := range record {
 		isBanned := slices.ContainsFunc(bans, func(b ban) bool { return b.covers(e) })
-		if isBanned {
+		if isBanned && !slices.Contains(beyondReading, e.tool) {
 			banned++
 		}
 		if e.served() {
@@ -192,7 +198,7 @@ func (b *box) approveCarelessly(record []*exchange, banned ...string) {
 
 // judgeLog checks that each session's requests are in the log, in a record or
 // a summary, and that each one that was served has a record of its own.
-func (b *box) judgeLog(record []*exchange, log []evidence.Record) {
+func (b *box) judgeLog(record []*exchange, badges []badge, log []evidence.Record) {
 	sent, logged, unrecorded := map[string]int{}, accounted(log), map[[2]string]int{}
 	for _, e := range record {
 		if sent[e.id]++; e.served() {
@@ -203,8 +209,8 @@ func (b *box) judgeLog(record []*exchange, log []evidence.Record) {
 		if r.EventName == "tool.call" && r.Event.Decision == "allow" {
 			unrecorded[[2]string{r.Event.AgentID, r.Event.Action}]--
 		}
-		if text := asJSON(r.Event); strings.Contains(text, prose) {
-			b.t.Fatalf("the log has an agent's words: %s", text)
+		if text := asJSON(r.Event); strings.Contains(text, prose) || slices.ContainsFunc(badges, func(b badge) bool { return strings.Contains(text, b.token) }) {
+			b.t.Fatalf("the log has an agent's words or token: %s", text)
 		}
 	}
 	for id, n := range sent {
