@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,10 +17,11 @@ type Capability string
 const (
 	Catalog  Capability = "catalog"
 	Rehearse Capability = "rehearse"
+	Operate  Capability = "operate"
 )
 
 // Capabilities lists every capability.
-func Capabilities() []Capability { return []Capability{Catalog, Rehearse} }
+func Capabilities() []Capability { return []Capability{Catalog, Rehearse, Operate} }
 
 // A Scope bounds what a session may ask for. The zero value allows only looking.
 type Scope struct {
@@ -27,6 +29,10 @@ type Scope struct {
 	Plugins      []plugin.ID     `json:"plugins"`
 	Actions      []plugin.Action `json:"actions"`
 	Capabilities []Capability    `json:"capabilities"`
+	// Verbs are those that it may run, or be granted: see [NamesVerb].
+	Verbs []string `json:"verbs,omitempty"`
+	// Mode is empty in a session from before there were modes, which is [Safe].
+	Mode Mode `json:"mode,omitzero"`
 }
 
 const cannotWiden = "a scope cannot be widened; only the owner can issue a session with another one"
@@ -47,12 +53,16 @@ func (s Scope) check() error {
 			return fault.New(fault.InvalidRequest, "%q is not one of the capabilities: %s", c, list(Capabilities()))
 		}
 	}
-	return nil
+	return cmp.Or(s.checkVerbs(), s.checkMode())
 }
 
 func (s Scope) String() string {
 	var text string
 	switch {
+	case s.Mode == Paranoid:
+		text = "health only"
+	case len(s.Actions) == 0 && s.Mode.Acts() == nil && len(s.Verbs) > 0:
+		text = "change no plugin"
 	case len(s.Actions) == 0:
 		text = "read only"
 	case s.AllPlugins:
@@ -62,6 +72,14 @@ func (s Scope) String() string {
 	}
 	if len(s.Capabilities) > 0 {
 		text += "; with " + list(s.Capabilities)
+	}
+	if slices.Contains(s.Verbs, AllVerbs) {
+		text += "; any verb"
+	} else if len(s.Verbs) > 0 {
+		text += "; only the verbs " + list(s.Verbs)
+	}
+	if s.Mode == ReadOnly {
+		text += "; mode readonly"
 	}
 	return text
 }

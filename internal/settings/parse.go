@@ -66,7 +66,7 @@ func explain(text string, err error) error {
 	}
 	line, _ := bad.Position()
 	if lines := strings.Split(text, "\n"); line <= len(lines) {
-		if cause := unseen(lines[line-1]); cause != nil {
+		if cause := Unseen(lines[line-1]); cause != nil {
 			return &lineError{line, cause}
 		}
 	}
@@ -76,8 +76,8 @@ func explain(text string, err error) error {
 	return &lineError{line, errors.New(strings.TrimPrefix(bad.Error(), "toml: "))}
 }
 
-// unseen returns what is wrong with a line that looks right, or nil.
-func unseen(line string) error {
+// Unseen returns what is wrong with a line that looks right, or nil.
+func Unseen(line string) error {
 	code, _, _ := strings.Cut(line, "#")
 	switch {
 	case !utf8.ValidString(line), strings.ContainsRune(line, 0):

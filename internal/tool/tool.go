@@ -3,6 +3,7 @@
 package tool
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 
@@ -61,12 +62,25 @@ func (d Description) online() Description {
 
 // All describes every tool.
 func All() []Description {
-	return slices.Concat(defaultTools(), needing(session.Catalog, catalogTools()), needing(session.Rehearse, rehearsalTools()))
+	return slices.Concat(defaultTools(), needing(session.Catalog, catalogTools()), needing(session.Rehearse, rehearsalTools()),
+		needing(session.Operate, slices.Concat(verbTools(), operateTools())))
 }
 
 // For describes the tools of a session.
 func For(scope session.Scope) []Description {
-	return slices.DeleteFunc(All(), func(d Description) bool { return scope.Has(d.Needs) != nil })
+	return slices.DeleteFunc(All(), func(d Description) bool { return d.Allow(scope) != nil })
+}
+
+// Allow returns nil if a session of a scope may call the tool.
+func (d Description) Allow(scope session.Scope) error {
+	switch {
+	case d.Name == string(GetHealth):
+		return nil
+	case d.Acts:
+		return cmp.Or(scope.Mode.Acts(), scope.Has(d.Needs))
+	default:
+		return cmp.Or(scope.Mode.Looks(), scope.Has(d.Needs))
+	}
 }
 
 func needing(c session.Capability, tools []Description) []Description {

@@ -31,9 +31,9 @@ type toolbox map[string]toolFunc
 
 func offer[In, Out any](tools toolbox, t tool.Tool[In, Out], f func(context.Context, session.Session, In) (Out, error)) {
 	all := tool.All()
-	needs := all[slices.IndexFunc(all, func(d tool.Description) bool { return d.Name == string(t) })].Needs
+	described := all[slices.IndexFunc(all, func(d tool.Description) bool { return d.Name == string(t) })]
 	tools[string(t)] = func(s session.Session, arguments jsontext.Value) (toolRun, error) {
-		if err := s.Scope.Has(needs); err != nil {
+		if err := described.Allow(s.Scope); err != nil {
 			return nil, err
 		}
 		var in In
@@ -72,6 +72,7 @@ func (c *core) agentMux() rpc.Mux {
 	offer(tools, tool.ProposePluginChange, c.proposeChange)
 	offer(tools, tool.GetOperation, c.progress)
 	c.offerCatalog(tools)
+	offer(tools, tool.ListVerbs, c.listVerbs)
 	c.offerRehearsals(tools)
 
 	mux := rpc.NewMux(appliance.FrontUID)

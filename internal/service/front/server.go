@@ -47,7 +47,7 @@ func newServers() (*servers, error) {
 // of returns the server that shows the tools of a scope. What may be called is
 // for gar-core to say.
 func (s *servers) of(scope session.Scope) *mcp.Server {
-	key := fmt.Sprint(scope.Capabilities)
+	key := fmt.Sprint(scope.Mode, scope.Capabilities)
 	server, found := s.built.Load(key)
 	if !found {
 		server, _ = s.built.LoadOrStore(key, s.build(scope))
