@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"gar/internal/api"
+	"gar/internal/appliance"
 	"gar/internal/operation"
 	"gar/internal/service/verify"
 )
@@ -82,8 +83,12 @@ func TestStrangerCanCheckAChangeAndACutTailIsCaught(t *testing.T) {
 	b.sh(stopCore)
 	b.do("audit", "export", "alone.jsonl")
 	check("alone.jsonl", 0, "INTACT", "--anchor", anchor)
-	b.sh(startCore)
-	b.prints(0, "audit tail --event owner", "audit.export alone.jsonl -> allow WITHOUT_CORE")
+	b.sh(fmt.Sprintf("cp -p %s %[1]s.good; head -c 64K /dev/urandom >%[1]s; %s", appliance.DatabaseFile, startCore))
+	b.prints(0, "audit export unjournaled", "goes around it")
+	check("unjournaled.json", 0, "INTACT", "--anchor", anchor)
+	b.prints(0, "audit verify --anchor anchor", "INTACT")
+	b.sh(fmt.Sprintf("%s; mv %s.good %[2]s; %s", stopCore, appliance.DatabaseFile, startCore))
+	b.prints(0, "audit tail --event owner", "audit.export alone.jsonl -> allow WITHOUT_CORE", "audit.export unjournaled.json -> allow WITHOUT_CORE")
 
 	b.sh(fmt.Sprintf(`%s; truncate -s $(sed '/%s/q' %s | wc -c) %[3]s`, stopCore, strings.NewReplacer("/", ".", "\n", "").Replace(earlier), log))
 	b.prints(0, "audit verify", "INTACT")
