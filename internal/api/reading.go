@@ -36,7 +36,7 @@ type ReplyQuery struct {
 type Reply struct {
 	// Lines are inert, and without the names, addresses and secrets that are known.
 	Lines []string `json:"lines"`
-	// Withheld counts the lines that were left out as players' chat or deeds.
+	// Withheld counts the lines that were left out as players' chat or deeds, or as what follows an error.
 	Withheld int `json:"withheld,omitzero"`
 	// Truncated reports that more was printed than is given.
 	Truncated bool `json:"truncated,omitzero"`

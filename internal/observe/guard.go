@@ -25,8 +25,16 @@ type Snapshot struct {
 	MSPT       float64       `json:"mspt"`
 	HeapUsed   int64         `json:"heap_used"`
 	HeapMax    int64         `json:"heap_max"`
+	World      GuardWorld    `json:"world,omitzero"`
 	Plugins    []GuardPlugin `json:"plugins"`
 	Truncated  bool          `json:"truncated"`
+}
+
+// A GuardWorld is what is set in the world where the console's commands act.
+// What the server did not tell GARGuard is absent.
+type GuardWorld struct {
+	Difficulty string            `json:"difficulty"`
+	GameRules  map[string]string `json:"game_rules"`
 }
 
 // A GuardPlugin is one loaded plugin in a Snapshot.

@@ -19,15 +19,16 @@ const (
 	Whitelisted ReadingKind = "whitelist"
 	// WhitelistOn has no key: "true" or "false".
 	WhitelistOn ReadingKind = "whitelist-on"
-	// Banned has a player's name, in any case: "true" or "false".
+	// Banned has a player's name, in any case: "true", "false", or "temporary"
+	// for a ban with an end, which no command of the game can set again.
 	Banned ReadingKind = "ban"
 	// GameRule has a rule as this server's gamerule command spells it: "true",
-	// "false" or a number, in the main world.
+	// "false" or a number, in the world where the console's commands act.
 	GameRule ReadingKind = "gamerule"
-	// Difficulty has no key: "peaceful", "easy", "normal" or "hard", in the main world.
+	// Difficulty has no key: "peaceful", "easy", "normal" or "hard", in that world.
 	Difficulty ReadingKind = "difficulty"
 	// Setting has a file in the server's folder and a key in it, as in
-	// "plugins/Homes/config.yml:limits.default": the value as it is written.
+	// "plugins/Homes/config.yml:limits.default": the value as a plugin reads it.
 	Setting ReadingKind = "setting"
 )
 
@@ -75,6 +76,8 @@ const (
 	NoSuchKey Reason = "NO_SUCH_KEY"
 	// NotReported is something that GARGuard cannot get from this server.
 	NotReported Reason = "NOT_REPORTED"
+	// Private is a setting that holds a password or a host's name.
+	Private Reason = "VALUE_PRIVATE"
 	// NotAWord is a value that no command could be trusted to set again.
 	NotAWord Reason = "VALUE_NOT_A_WORD"
 )

@@ -61,16 +61,7 @@ func (l *log) follow(ctx context.Context) error {
 func (l *log) observe(_ context.Context, run observe.Process) (observe.Log, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.scanner == nil || run.RunID != l.run.RunID {
-		l.drain()
-		l.switchTo(nil)
-		l.scanner = cmp.Or(l.scanner, new(serverlog.Scanner))
-		l.scanner.NextRun()
-		l.run, l.found, l.skipped = run, false, false
-		l.rotated, l.findings = newestBefore(archives(l.dir), run.Started), 0
-		l.hidePrivate(l.scanner)
-	}
-	l.catchUp()
+	l.catchUpWith(run)
 	findings := l.scanner.Findings()
 	if len(findings) > l.findings {
 		// Plugins write their settings, and owners edit them, while the server runs.
@@ -86,6 +77,20 @@ func (l *log) observe(_ context.Context, run observe.Process) (observe.Log, erro
 		Saves:       l.scanner.Saves(),
 		CrashReport: l.crashed(),
 	}, nil
+}
+
+// catchUpWith is catchUp for a run that may be another than the one being followed.
+func (l *log) catchUpWith(run observe.Process) {
+	if l.scanner == nil || run.RunID != l.run.RunID {
+		l.drain()
+		l.switchTo(nil)
+		l.scanner = cmp.Or(l.scanner, new(serverlog.Scanner))
+		l.scanner.NextRun()
+		l.run, l.found, l.skipped = run, false, false
+		l.rotated, l.findings = newestBefore(archives(l.dir), run.Started), 0
+		l.hidePrivate(l.scanner)
+	}
+	l.catchUp()
 }
 
 // catchUp finishes the open file, then moves to latest.log if that is now

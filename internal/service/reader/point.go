@@ -105,8 +105,8 @@ func rosterChanges(live, point string) (changes []observe.RosterChange) {
 		{"the list of banned addresses", "banned-ips.json"},
 	} {
 		change := observe.RosterChange{Roster: r.title, Unreadable: true}
-		now, nowErr := roster(live, r.file)
-		if then, err := roster(point, r.file); err == nil && nowErr == nil {
+		now, nowErr := rosterNames(live, r.file)
+		if then, err := rosterNames(point, r.file); err == nil && nowErr == nil {
 			change = observe.RosterChange{Roster: r.title, Back: onlyIn(then, now), Gone: onlyIn(now, then)}
 		}
 		changes = append(changes, change)
@@ -114,8 +114,8 @@ func rosterChanges(live, point string) (changes []observe.RosterChange) {
 	return changes
 }
 
-// roster returns the names on a list, by what identifies them: players can rename themselves.
-func roster(dir, name string) (map[string]string, error) {
+// rosterNames returns the names on a list, by what identifies them: players can rename themselves.
+func rosterNames(dir, name string) (map[string]string, error) {
 	file, err := hostile.ReadFile(dir, name, maxRoster)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && len(file) == 0 {
 		return nil, nil

@@ -5,10 +5,6 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
-	"gar/internal/hostile"
 	"gar/internal/paper/serverlog"
 )
 
@@ -35,12 +31,7 @@ func (l *log) hidePrivate(s *serverlog.Scanner) {
 
 func hidePlayers(s *serverlog.Scanner, dir string) {
 	for _, list := range playerLists {
-		var players []struct {
-			Name string `json:"name"`
-		}
-		text, _ := hostile.ReadFile(dir, list, maxPlayerList) // a new server has none
-		// What precedes a flaw in the file is still decoded.
-		_ = json.Unmarshal([]byte(strings.TrimPrefix(string(text), "\ufeff")), &players, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+		players, _ := readRoster(dir, list) // a new server has none, and a flawed one still names some
 		for _, player := range players {
 			s.HidePlayers(player.Name)
 		}

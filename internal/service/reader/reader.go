@@ -28,6 +28,7 @@ const (
 	snapshotFormat = 1
 	maxSnapshot    = 256 << 10
 	maxPlugins     = 512
+	maxRules       = 256
 	maxName        = 128
 )
 
@@ -70,7 +71,10 @@ func run(ctx context.Context, site appliance.Site) error {
 	api.ReadLog.Handle(mux, log.observe)
 	api.ReadPreviousRun.Handle(mux, log.before)
 	if site.Gated() {
-		api.ReadOutput.Handle(mux, output{recent: recentFile, dir: site.Dir}.read)
+		output := output{recent: recentFile, dir: site.Dir}
+		api.ReadOutput.Handle(mux, output.read)
+		api.ReadReply.Handle(mux, replies{output, log}.read)
+		api.ReadValue.Handle(mux, readings{dir: site.Dir, guardDir: site.GuardDir, private: &log.private}.take)
 	} else {
 		offerClone(mux, site)
 	}
@@ -84,11 +88,11 @@ func heartbeat(dir string) (observe.Heartbeat, error) {
 	}
 	var s observe.Snapshot
 	if json.Unmarshal(file, &s, json.RejectUnknownMembers(true)) != nil ||
-		s.Format != snapshotFormat || len(s.Plugins) > maxPlugins || s.Players < 0 {
+		s.Format != snapshotFormat || len(s.Plugins) > maxPlugins || len(s.World.GameRules) > maxRules || s.Players < 0 {
 		// The parser's own message would quote the file.
 		return observe.Heartbeat{}, fmt.Errorf("GARGuard's snapshot is not in format %d", snapshotFormat)
 	}
-	texts := []*string{&s.State, &s.Server.Name, &s.Server.Version, &s.Server.MinecraftVersion}
+	texts := []*string{&s.State, &s.Server.Name, &s.Server.Version, &s.Server.MinecraftVersion, &s.World.Difficulty}
 	for i := range s.Plugins {
 		texts = append(texts, &s.Plugins[i].Name, &s.Plugins[i].Version)
 	}
