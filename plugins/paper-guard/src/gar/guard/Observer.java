@@ -24,19 +24,19 @@ final class Observer {
         var load = new Snapshot.Load(
                 server.getOnlinePlayers().size(),
                 server.getMaxPlayers(),
-                statistic(server::getTPS, new double[0]),
-                statistic(server::getAverageTickTime, 0.0),
+                orElse(server::getTPS, new double[0]),
+                orElse(server::getAverageTickTime, 0.0),
                 Math.max(0, runtime.totalMemory() - runtime.freeMemory()),
                 runtime.maxMemory());
-        return new Snapshot(run, System.nanoTime(), state, software, load, plugins(server));
+        return new Snapshot(run, System.nanoTime(), state, software, load, WorldObserver.observe(server), plugins(server));
     }
 
-    /** Tick statistics may be missing before the first tick, which must not cost the snapshot. */
-    private static <T> T statistic(Supplier<T> read, T unknown) {
+    /** Reads what must not cost the snapshot: it may be missing before the first tick, or from this version of Paper. */
+    static <T> T orElse(Supplier<T> read, T unknown) {
         try {
             T value = read.get();
             return value == null ? unknown : value;
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | LinkageError e) {
             return unknown;
         }
     }

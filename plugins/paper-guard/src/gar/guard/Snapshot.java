@@ -3,20 +3,29 @@ package gar.guard;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /** What the server looked like at one instant. */
-record Snapshot(Run run, long monotonicNs, State state, Software server, Load load, List<Entry> plugins) {
+record Snapshot(Run run, long monotonicNs, State state, Software server, Load load, Rules world, List<Entry> plugins) {
     static final int MAX_BYTES = 256 * 1024;
     static final int MAX_PLUGINS = 512;
+    static final int MAX_RULES = 256;
 
     /** Bounds each string outside the plugin list, so that the list alone decides the size. */
     private static final int MAX_LABEL_CHARS = 1024;
+
+    private static final Pattern RULE_WORD = Pattern.compile("[\\w.:+-]{1,64}");
 
     private static final int MAX_TAIL_BYTES = tail(false).length();
 
     record Software(String name, String version, String minecraftVersion) {}
 
     record Load(int players, int maxPlayers, double[] tps, double mspt, long heapUsed, long heapMax) {}
+
+    /** What is set in one world. The difficulty is empty, and a rule absent, if the server does not tell. */
+    record Rules(String difficulty, Map<String, String> gameRules) {}
 
     record Entry(String name, String version, boolean enabled, String codeSource) {}
 
@@ -52,7 +61,18 @@ record Snapshot(Run run, long monotonicNs, State state, Software server, Load lo
                 + "],\"mspt\":" + Json.number(load.mspt())
                 + ",\"heap_used\":" + load.heapUsed()
                 + ",\"heap_max\":" + load.heapMax()
-                + ",\"plugins\":[";
+                + ",\"world\":{\"difficulty\":" + label(world.difficulty())
+                + ",\"game_rules\":{" + gameRules()
+                + "}},\"plugins\":[";
+    }
+
+    /** Gives a rule exactly or not at all, so that no part of a value passes for the value. */
+    private String gameRules() {
+        return world.gameRules().entrySet().stream()
+                .filter(rule -> RULE_WORD.matcher(rule.getKey()).matches() && RULE_WORD.matcher(rule.getValue()).matches())
+                .limit(MAX_RULES)
+                .map(rule -> label(rule.getKey()) + ":" + label(rule.getValue()))
+                .collect(Collectors.joining(","));
     }
 
     private static String item(Entry plugin) {

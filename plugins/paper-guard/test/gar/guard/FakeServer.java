@@ -3,6 +3,7 @@ package gar.guard;
 import java.util.Collection;
 import java.util.List;
 import org.bukkit.Server;
+import org.bukkit.World;
 import org.bukkit.entity.Player;
 import org.bukkit.event.Listener;
 import org.bukkit.plugin.Plugin;
@@ -13,6 +14,9 @@ final class FakeServer implements Server, PluginManager {
     volatile boolean stopping;
     volatile boolean hasTicked = true;
     volatile Plugin[] plugins = {};
+    volatile List<World> worlds = List.of();
+    /** Null for a Paper that has no such method. */
+    volatile World respawnWorld;
 
     @Override
     public String getName() {
@@ -42,6 +46,19 @@ final class FakeServer implements Server, PluginManager {
     @Override
     public PluginManager getPluginManager() {
         return this;
+    }
+
+    @Override
+    public List<World> getWorlds() {
+        return worlds;
+    }
+
+    @Override
+    public World getRespawnWorld() {
+        if (respawnWorld == null) {
+            throw new NoSuchMethodError("getRespawnWorld");
+        }
+        return respawnWorld;
     }
 
     @Override

@@ -41,7 +41,10 @@ class PaperApiTest {
     private static final Pattern API_CLASS = Pattern.compile("org/bukkit/[\\w/$]+");
     private static final String NONE = "-";
 
-    /** A line of members.tsv. A class's own row has no modifiers, member or descriptor. */
+    /**
+     * A line of members.tsv. A class's own row has no modifiers, member or descriptor. A last column, which is
+     * not read here, has a caveat for a member that some Paper from 1.21.4 to 26.2 lacks or means to remove.
+     */
     private record Row(String owner, String kind, String modifiers, String member, String descriptor) {}
 
     private final List<Row> paper;

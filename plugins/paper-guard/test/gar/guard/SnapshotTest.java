@@ -14,11 +14,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class SnapshotTest {
     private static final Snapshot.Load LOAD = new Snapshot.Load(1, 20, new double[] {18, 19, 20}, 2.5, 3, 4);
+    private static final Snapshot.Rules RULES = new Snapshot.Rules("easy", Map.of("pvp", "true"));
 
     @Test
     void hasExactlyTheAgreedMembers() {
@@ -26,6 +28,7 @@ class SnapshotTest {
                 {"format":1,"boot_id":"b","run_id":"r","monotonic_ns":7,"state":"ready",\
                 "server":{"name":"Fake","version":"1","minecraft_version":"26.2"},"players":1,"max_players":20,\
                 "tps":[18.0,19.0,20.0],"mspt":2.5,"heap_used":3,"heap_max":4,\
+                "world":{"difficulty":"easy","game_rules":{"pvp":"true"}},\
                 "plugins":[{"name":"x","version":"1.0","enabled":true,"code_source":"/x.jar"}],"truncated":false}
                 """, new String(json(LOAD, List.of(plugin("1.0"))), StandardCharsets.UTF_8));
     }
@@ -82,7 +85,7 @@ class SnapshotTest {
     }
 
     private static byte[] json(Snapshot.Load load, List<Snapshot.Entry> plugins) {
-        return new Snapshot(new Run("b", "r"), 7, State.READY, new Snapshot.Software("Fake", "1", "26.2"), load, plugins).toJson();
+        return new Snapshot(new Run("b", "r"), 7, State.READY, new Snapshot.Software("Fake", "1", "26.2"), load, RULES, plugins).toJson();
     }
 
     private static JsonObject listing(List<Snapshot.Entry> plugins) throws IOException {

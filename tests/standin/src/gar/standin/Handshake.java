@@ -1,13 +1,12 @@
 package gar.standin;
 
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.util.Optional;
 import java.util.UUID;
 import org.bukkit.event.player.AsyncPlayerPreLoginEvent;
 
 /** Takes a new connection through a status ping, or through an offline-mode login into the game. */
-record Handshake(Wire wire, Mode mode, Settings settings, Game game, Events events) {
+record Handshake(Wire wire, Mode mode, Settings settings, Game game, Access access, Events events) {
     private static final int HELLO = 0x00;
     private static final int INTENT_STATUS = 1;
     private static final int STATUS = 0x00;
@@ -43,7 +42,7 @@ record Handshake(Wire wire, Mode mode, Settings settings, Game game, Events even
 
     private void login(int protocol) throws IOException {
         String name = wire.await(LOGIN_START).string();
-        UUID id = UUID.nameUUIDFromBytes(("OfflinePlayer:" + name).getBytes(StandardCharsets.UTF_8));
+        UUID id = Roster.offlineId(name);
         Optional<String> refusal = refusal(protocol, name);
         if (refusal.isPresent()) {
             Log.info("Disconnecting " + name + " (" + wire.address() + "): " + refusal.get());
@@ -72,7 +71,7 @@ record Handshake(Wire wire, Mode mode, Settings settings, Game game, Events even
         if (event.getLoginResult() != AsyncPlayerPreLoginEvent.Result.ALLOWED) {
             return Optional.of(event.getKickMessage());
         }
-        return game.players().size() < game.maxPlayers() ? Optional.empty() : Optional.of("The server is full!");
+        return access.refusal(name).or(() -> game.players().size() < game.maxPlayers() ? Optional.empty() : Optional.of("The server is full!"));
     }
 
     private static Packet dimensionTypes() {

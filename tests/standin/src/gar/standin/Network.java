@@ -13,15 +13,17 @@ final class Network {
     private final Mode mode;
     private final Settings settings;
     private final Game game;
+    private final Access access;
     private final Events events;
     private final ServerSocket listener = new ServerSocket();
     private final ExecutorService connections =
             Executors.newThreadPerTaskExecutor(Thread.ofPlatform().name("User Authenticator #", 0).daemon().factory());
 
-    Network(Mode mode, Settings settings, Game game, Events events) throws IOException {
+    Network(Mode mode, Settings settings, Game game, Access access, Events events) throws IOException {
         this.mode = mode;
         this.settings = settings;
         this.game = game;
+        this.access = access;
         this.events = events;
     }
 
@@ -64,7 +66,7 @@ final class Network {
 
     private void serve(Socket socket) {
         try (socket) {
-            new Handshake(new Wire(socket), mode, settings, game, events).run();
+            new Handshake(new Wire(socket), mode, settings, game, access, events).run();
         } catch (IOException _) {
             // A client that hangs up or talks nonsense before it has joined is dropped in silence.
         }

@@ -11,7 +11,7 @@ import java.util.Objects;
 import java.util.Properties;
 
 /**
- * The command line laid over server.properties and bukkit.yml, none of which is ever written.
+ * The command line laid over server.properties and bukkit.yml, as they were at the start.
  *
  * @param host empty for every address of both families
  * @param pauseSeconds how long an empty server keeps ticking; not positive for ever

@@ -3,6 +3,7 @@ package gar.standin;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.util.Collection;
+import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.Semaphore;
 import org.bukkit.Server;
@@ -20,6 +21,8 @@ final class StandIn implements Server {
     private final Plugins plugins = new Plugins();
     private final World world;
     private final Game game;
+    private final Access access;
+    private final Rules rules;
     private final Network network;
     private volatile boolean stopping;
 
@@ -28,7 +31,9 @@ final class StandIn implements Server {
         this.settings = settings;
         world = new World(settings.level());
         game = new Game(world, ticker, settings.maxPlayers());
-        network = new Network(mode, settings, game, plugins.events());
+        access = new Access(game);
+        rules = new Rules(mode, settings.level());
+        network = new Network(mode, settings, game, access, plugins.events());
     }
 
     /** Runs the server on this thread until it has stopped. SIGTERM stops it too. */
@@ -53,15 +58,17 @@ final class StandIn implements Server {
         Discovery discovery = new Discovery(mode, settings);
         var found = discovery.find();
         Thread.currentThread().setName("Server thread");
-        new Console(game, ticker, this::saveAll).listen();
+        new Console(game, ticker, access, rules, this::saveAll).listen();
         Log.info("Starting minecraft server version " + mode.minecraft());
         network.bind();
+        access.load();
         plugins.load(found, mode, this);
         plugins.enable(Descriptor.Phase.STARTUP);
 
         Log.info("Preparing level \"" + settings.level() + "\"");
         long began = System.currentTimeMillis();
         world.load();
+        rules.load();
         Log.info("Done preparing level \"" + settings.level() + "\" (" + secondsSince(began, 3) + ")");
 
         plugins.enable(Descriptor.Phase.POSTWORLD);
@@ -97,6 +104,7 @@ final class StandIn implements Server {
         String name = mode.isOldLine() ? settings.level() : "minecraft:overworld";
         Log.info("Saving chunks for level 'ServerLevel[" + settings.level() + "]'/minecraft:overworld");
         long began = System.currentTimeMillis();
+        rules.save();
         int chunks = world.save();
         Log.info("[ChunkHolderManager] Saved " + chunks + " block chunks, 0 entity chunks, 0 poi chunks in world '"
                 + name + "' in " + secondsSince(began, 2));
@@ -104,6 +112,7 @@ final class StandIn implements Server {
 
     private void saveAll() {
         Log.info("Saving the game (this may take a moment!)");
+        rules.save();
         world.save();
         Log.info("Saved the game");
     }
@@ -140,6 +149,19 @@ final class StandIn implements Server {
     @Override
     public PluginManager getPluginManager() {
         return plugins;
+    }
+
+    @Override
+    public List<org.bukkit.World> getWorlds() {
+        return rules.isLoaded() ? List.of(rules) : List.of();
+    }
+
+    @Override
+    public org.bukkit.World getRespawnWorld() {
+        if (mode.isOldLine()) {
+            throw new NoSuchMethodError("Server.getRespawnWorld");
+        }
+        return getWorlds().getFirst();
     }
 
     @Override

@@ -20,6 +20,10 @@ final class Yamls {
 
     /** Returns the document's top mapping, which is empty if the document is anything else. */
     static Map<?, ?> read(InputStream in) {
+        return mapping(document(in));
+    }
+
+    static Object document(InputStream in) {
         Resolver noFloats = new Resolver() {
             @Override
             public void addImplicitResolver(Tag tag, Pattern pattern, String first, int limit) {
@@ -30,7 +34,7 @@ final class Yamls {
         };
         var loading = new LoaderOptions();
         var dumping = new DumperOptions();
-        return mapping(new Yaml(new SafeConstructor(loading), new Representer(dumping), dumping, loading, noFloats).load(in));
+        return new Yaml(new SafeConstructor(loading), new Representer(dumping), dumping, loading, noFloats).load(in);
     }
 
     /** Reads a file that may be absent. */

@@ -1,0 +1,8 @@
+package org.bukkit;
+
+public enum Difficulty {
+    PEACEFUL,
+    EASY,
+    NORMAL,
+    HARD
+}
