@@ -18,7 +18,8 @@ import org.bukkit.Server;
  * acknowledgements and snapshots.
  *
  * <p>All writing is done by one thread that owes nothing to the server's scheduler, so a lagging or
- * paused server keeps its heartbeat. The methods may be called from any thread.
+ * paused server keeps its heartbeat. Unless they say otherwise, the methods may be
+ * called from any thread.
  */
 final class Guard {
     private static final Duration POLL_INTERVAL = Duration.ofMillis(10);
@@ -52,7 +53,9 @@ final class Guard {
         thread.start();
     }
 
+    /** Must be called on the main thread. */
     void serverLoaded() {
+        WorldObserver.observe(server); // the first observation, which no other thread may make
         loaded = true;
         LockSupport.unpark(thread);
     }

@@ -28,7 +28,8 @@ final class Observer {
                 orElse(server::getAverageTickTime, 0.0),
                 Math.max(0, runtime.totalMemory() - runtime.freeMemory()),
                 runtime.maxMemory());
-        return new Snapshot(run, System.nanoTime(), state, software, load, WorldObserver.observe(server), plugins(server));
+        var world = state == State.READY ? WorldObserver.observe(server) : WorldObserver.UNKNOWN;
+        return new Snapshot(run, System.nanoTime(), state, software, load, world, plugins(server));
     }
 
     /** Reads what must not cost the snapshot: it may be missing before the first tick, or from this version of Paper. */

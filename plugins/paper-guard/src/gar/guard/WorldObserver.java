@@ -11,12 +11,14 @@ import org.bukkit.World;
 /**
  * Reads the difficulty and game rules of the world in which the console's commands act.
  *
- * <p>Paper answers each call from a field or a table, on any thread. A call that it lacks, or that
- * throws, costs only its own value. Every call is in a lambda, since a method reference would be
- * linked before it is guarded.
+ * <p>Paper answers each call from a field or a table, but fills those tables on first use, and since
+ * 1.21.11 without a lock. So the first observation must be on the main thread; later ones only read.
+ *
+ * <p>A call that Paper lacks, or that throws, costs only its own value. Every call is in a lambda,
+ * since a method reference would be linked before it is guarded.
  */
 final class WorldObserver {
-    private static final Snapshot.Rules UNKNOWN = new Snapshot.Rules("", Map.of());
+    static final Snapshot.Rules UNKNOWN = new Snapshot.Rules("", Map.of());
 
     private WorldObserver() {}
 

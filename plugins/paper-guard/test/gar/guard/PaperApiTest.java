@@ -55,9 +55,11 @@ class PaperApiTest {
         paper = Files.readAllLines(Path.of("plugins/paper-api/members.tsv")).stream().skip(1)
                 .map(line -> line.split("\t")).map(f -> new Row(f[0], f[1], f[2], f[3], f[4])).toList();
         shipped.putAll(classes(BUILD.resolve("canary/broken.jar")));
-        // A call to one of Object's methods may name an API interface as its owner.
-        try (InputStream in = Object.class.getResourceAsStream("Object.class")) {
-            declarations.put("java/lang/Object", ClassFile.of().parse(in.readAllBytes()));
+        // A call to one of Object's or Enum's methods may name an API type as its owner.
+        for (String name : List.of("Object", "Enum")) {
+            try (InputStream in = Object.class.getResourceAsStream(name + ".class")) {
+                declarations.put("java/lang/" + name, ClassFile.of().parse(in.readAllBytes()));
+            }
         }
     }
 

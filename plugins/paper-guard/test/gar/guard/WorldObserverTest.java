@@ -58,6 +58,12 @@ class WorldObserverTest {
     }
 
     @Test
+    void leavesTheWorldAloneUntilTheServerIsReady() {
+        server.respawnWorld = new FakeWorld(() -> Difficulty.EASY, _ -> "true", "pvp");
+        assertEquals(WorldObserver.UNKNOWN, Observer.observe(server, new Run("b", "r"), State.STARTING).world());
+    }
+
+    @Test
     void listsAtMost256Rules() throws IOException {
         server.respawnWorld = new FakeWorld(() -> null, _ -> "1", IntStream.range(0, 300).mapToObj(i -> "r" + i).toArray(String[]::new));
         assertEquals(256, world().getAsJsonObject("game_rules").size());
