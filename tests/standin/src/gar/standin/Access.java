@@ -24,12 +24,16 @@ final class Access {
     }
 
     void load() throws IOException {
-        whitelist.load();
-        bans.load();
         String on = Settings.properties(PROPERTIES).getProperty("white-list");
         whitelistOn = Boolean.parseBoolean(on);
-        if (on == null) {
-            saveSwitch();
+        try {
+            whitelist.load();
+            bans.load();
+            if (on == null) {
+                saveSwitch();
+            }
+        } catch (IOException e) {
+            Log.warn("Failed to load or save who may join: " + e.getMessage()); // Paper starts all the same
         }
     }
 
