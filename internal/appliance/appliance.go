@@ -57,8 +57,11 @@ const (
 	DatabaseFile = CoreDir + "/gar.db"
 	EvidenceDir  = CoreDir + "/evidence"
 	SettingsFile = CoreDir + "/settings.toml"
-	OwnerFile    = CoreDir + "/owner.json"
-	MachineFile  = CoreDir + "/machine.json"
+	VerbsFile    = CoreDir + "/verbs.toml"
+	// GoodVerbsFile is the last [VerbsFile] that had no mistake.
+	GoodVerbsFile = CoreDir + "/verbs.good.toml"
+	OwnerFile     = CoreDir + "/owner.json"
+	MachineFile   = CoreDir + "/machine.json"
 	// IndexDir holds summaries of the evidence, which can be made again from it.
 	IndexDir = CoreDir + "/index"
 	// AsideDir holds what a rescue gave up, on its way to the outbox.

@@ -38,6 +38,9 @@ type Manifest struct {
 	// Settings and Notify are those files, or empty where there was none.
 	Settings []byte `json:"settings"`
 	Notify   []byte `json:"notify"`
+	// Verbs and GoodVerbs are likewise the owner's verbs, and the last that had no mistake.
+	Verbs     []byte `json:"verbs,omitempty"`
+	GoodVerbs []byte `json:"good_verbs,omitempty"`
 	// Name and TimeZone are the machine's. Its addresses suit no other.
 	Name     string   `json:"name"`
 	TimeZone string   `json:"time_zone"`

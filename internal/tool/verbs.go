@@ -1,6 +1,9 @@
 package tool
 
-import "gar/internal/verb"
+import (
+	"gar/internal/session"
+	"gar/internal/verb"
+)
 
 // ListVerbs is the tool of the capability operate that says what the others take.
 const ListVerbs Tool[Cursor, Verbs] = "list_verbs"
@@ -26,14 +29,14 @@ type Verb struct {
 	Usage     string            `json:"usage" jsonschema:"how it is typed; what is in square brackets may be left out"`
 	Arguments map[string]string `json:"arguments,omitempty" jsonschema:"what each may be"`
 	Class     verb.Class        `json:"class" jsonschema:"harmless, recoverable, irreversible or unclassified"`
-	Decision  verb.Decision     `json:"decision" jsonschema:"without a grant: run, provisional or hold; a provisional one is held too while its earlier value cannot be read"`
+	Decision  verb.Decision     `json:"decision" jsonschema:"without a grant: run, provisional, hold or deny; a provisional one is held too while its earlier value cannot be read"`
 	Next      string            `json:"next_step"`
 	Origin    verb.Origin       `json:"origin" jsonschema:"shipped or owner"`
 }
 
-// VerbOf returns what agents are told of a verb.
-func VerbOf(v verb.Verb) Verb {
-	t := v.Outlook()
+// VerbOf returns what a session is told of a verb.
+func VerbOf(v verb.Verb, scope session.Scope) Verb {
+	t := v.Outlook(scope)
 	view := Verb{
 		Name: v.Name, About: v.About, Usage: v.Usage(), Arguments: map[string]string{},
 		Class: v.Class, Decision: t.Decision, Next: t.Next, Origin: v.Origin,

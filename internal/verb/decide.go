@@ -25,6 +25,8 @@ type Source string
 
 // The sources, in the order in which they are asked.
 const (
+	// BySession is a session that has ended or is suspended.
+	BySession   Source = "session"
 	ByDenial    Source = "hard_denial"
 	ByCatalogue Source = "catalogue"
 	ByMode      Source = "mode"
@@ -58,9 +60,9 @@ func (t Trace) Err() error {
 // Refused returns the trace of an error of [Catalogue.Match].
 func Refused(err error) Trace {
 	if fault.Is(err, fault.ScopeDenied) {
-		return Trace{}.denied(ByDenial, err)
+		return Trace{}.Denied(ByDenial, err)
 	}
-	return Trace{}.denied(ByCatalogue, err)
+	return Trace{}.Denied(ByCatalogue, err)
 }
 
 // Facts are what a decision rests on besides the command.
@@ -76,13 +78,13 @@ type Facts struct {
 func Decide(c Command, f Facts) Trace {
 	t := Trace{Verb: c.Verb.Name, Class: c.Verb.Class}
 	if err := Permitted(c.Line); err != nil {
-		return t.denied(ByDenial, err)
+		return t.Denied(ByDenial, err)
 	}
 	if err := f.Scope.Mode.Acts(); err != nil {
-		return t.denied(ByMode, err)
+		return t.Denied(ByMode, err)
 	}
 	if err := f.Scope.AllowVerb(t.Verb); err != nil {
-		return t.denied(ByScope, err)
+		return t.Denied(ByScope, err)
 	}
 	const atOnce = "it runs at once, and stays"
 	switch {
@@ -103,10 +105,10 @@ func Decide(c Command, f Facts) Trace {
 	return t.provisional(c.Verb)
 }
 
-// Outlook is [Decide] where there is no server to read and no session: it
-// assumes the widest scope, no grant, and an earlier value that can be restored.
-func (v Verb) Outlook() Trace {
-	t := Decide(Command{Verb: v, Line: v.Template}, Facts{Scope: Widest(), Unreadable: "there is no server"})
+// Outlook is [Decide] where there is no server to read: it assumes no grant,
+// and an earlier value that can be restored.
+func (v Verb) Outlook(scope session.Scope) Trace {
+	t := Decide(Command{Verb: v, Line: v.Template}, Facts{Scope: scope, Unreadable: "there is no server"})
 	if t.Source == ByReading && v.Reading != "" {
 		t = t.provisional(v)
 		t.Reason += ", provided that its earlier value can be read"
@@ -124,7 +126,8 @@ func (t Trace) decided(d Decision, by Source, reason, next string) Trace {
 	return t
 }
 
-func (t Trace) denied(by Source, err error) Trace {
+// Denied returns t as the refusal err.
+func (t Trace) Denied(by Source, err error) Trace {
 	f := fault.From(err)
 	t.Code = f.Code
 	return t.decided(Deny, by, f.Message, f.Hint)

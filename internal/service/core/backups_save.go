@@ -106,7 +106,10 @@ func (c *core) manifest(p point.Point) (backup.Manifest, error) {
 
 // carried returns the members of m that hold whole files, by their paths.
 func (c *core) carried(m *backup.Manifest) map[string]*[]byte {
-	return map[string]*[]byte{c.stateFile(appliance.SettingsFile): &m.Settings, string(c.hookFile()): &m.Notify}
+	return map[string]*[]byte{
+		c.stateFile(appliance.SettingsFile): &m.Settings, string(c.hookFile()): &m.Notify,
+		c.stateFile(appliance.VerbsFile): &m.Verbs, c.stateFile(appliance.GoodVerbsFile): &m.GoodVerbs,
+	}
 }
 
 // checkBackups reads a part of the repository back. The caller has the turn.

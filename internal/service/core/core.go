@@ -81,6 +81,7 @@ type core struct {
 	unrecorded unrecorded
 	segments   segments
 	supervisor supervisor
+	verbsFile  verbsFile
 	warnings   warnings
 	recent     recentVitals
 }
@@ -120,6 +121,7 @@ func Run(ctx context.Context) (err error) {
 	c.noteSalvage(moved, salvageErr)
 	c.noteReclaim()
 	c.noteExports()
+	c.verbs() // to warn of a mistake
 	if err := c.resumeQualification(ctx); err != nil {
 		return err
 	}

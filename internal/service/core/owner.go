@@ -58,6 +58,7 @@ func (c *core) ownerMux() rpc.Mux {
 	c.offerBackups(mux)
 	c.offerNotify(mux)
 	c.offerSettings(mux)
+	c.offerPolicy(mux)
 	c.offerSetup(mux)
 	c.offerSessions(mux)
 	c.offerSSH(mux)

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -27,7 +28,7 @@ func (c *core) issueSession(ctx context.Context, req api.Issue) (issued api.Issu
 	err := c.commit(func(tx *change) (err error) {
 		lifetime := time.Duration(req.LifetimeMS) * time.Millisecond
 		s, err := session.New(tx.Sessions().NextID("agent"), req.Name, req.Scope, time.Now(), lifetime)
-		if err != nil {
+		if err := cmp.Or(err, c.knownVerbs(s.Scope)); err != nil {
 			return err
 		}
 		what := s.ID + ": " + s.Scope.String()

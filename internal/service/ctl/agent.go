@@ -25,24 +25,35 @@ type agentCmd struct {
 type agentIssueCmd struct {
 	Name         string               `default:"agent" help:"What to call it on proposals."`
 	Plugins      []string             `name:"plugin" aliases:"plugins" placeholder:"NAME" xor:"plugins" help:"Let it propose changes to these plugins only."`
-	Actions      []plugin.Action      `name:"action" aliases:"actions" default:"install,update,remove" enum:"install,update,remove" help:"What it may propose."`
-	ReadOnly     bool                 `xor:"plugins" help:"Let it propose nothing."`
-	Capabilities []session.Capability `name:"capability" aliases:"capabilities,with" enum:"catalog,rehearse" placeholder:"NAME" help:"Further tools: catalog finds and fetches updates, and rehearse tries a change on a clone."`
+	Actions      []plugin.Action      `name:"action" aliases:"actions" enum:"install,update,remove" placeholder:"ACTION" help:"What it may propose: by default install, update and remove."`
+	ReadOnly     bool                 `xor:"plugins" help:"Let it propose nothing, and use no verb that --verb does not name."`
+	Capabilities []session.Capability `name:"capability" aliases:"capabilities,with" enum:"catalog,rehearse,operate" placeholder:"NAME" help:"Further tools: catalog finds and fetches updates, rehearse tries a change on a clone, and operate runs console commands."`
+	Verbs        []string             `name:"verb" aliases:"verbs" placeholder:"NAME" help:"With operate, let it use only these verbs, or groups such as whitelist. See: garctl policy list."`
+	Mode         session.Mode         `default:"safe" enum:"paranoid,readonly,safe" help:"paranoid sees only health, readonly only looks, and safe may ask for changes."`
 	For          time.Duration        `default:"720h" help:"How long the session lasts."`
 
 	SSHKey string `name:"ssh-key" placeholder:"KEY" help:"The agent's public key, in place of a token: a .pub file in the inbox, the key's text, or - for standard input."`
 	clientFlags
 }
 
-func (c agentIssueCmd) Run(ctx context.Context, o *owner) error {
-	scope := session.Scope{AllPlugins: c.Plugins == nil, Actions: c.Actions, Capabilities: c.Capabilities}
+func (c agentIssueCmd) scope() session.Scope {
+	scope := session.Scope{AllPlugins: c.Plugins == nil, Actions: c.Actions, Capabilities: c.Capabilities, Verbs: c.Verbs, Mode: c.Mode}
 	for _, name := range c.Plugins {
 		scope.Plugins = append(scope.Plugins, plugin.IDOf(name))
 	}
 	if c.ReadOnly {
 		scope.Actions = nil
+	} else if c.Actions == nil && c.Mode == session.Safe {
+		scope.Actions = plugin.Actions()
 	}
-	req := api.Issue{Name: c.Name, Scope: scope, LifetimeMS: c.For.Milliseconds()}
+	if c.Verbs == nil && !c.ReadOnly && scope.Has(session.Operate) == nil {
+		scope.Verbs = []string{session.AllVerbs}
+	}
+	return scope
+}
+
+func (c agentIssueCmd) Run(ctx context.Context, o *owner) error {
+	req := api.Issue{Name: c.Name, Scope: c.scope(), LifetimeMS: c.For.Milliseconds()}
 	if c.SSHKey != "" {
 		key, err := o.readKey(ctx, c.SSHKey)
 		if err != nil {

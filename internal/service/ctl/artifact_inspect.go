@@ -74,21 +74,30 @@ func onAppliance() bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-func readJar(name string) (a plugin.Artifact, _ error) {
+// openRegular opens a file of a computer that is not the appliance, and returns its size.
+func openRegular(name string) (*os.File, int64, error) {
 	// Opening a FIFO would wait for its writer.
 	info, err := os.Stat(name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return a, fault.New(fault.NotFound, "there is no file %s", name)
+		return nil, 0, fault.New(fault.NotFound, "there is no file %s", name)
 	case err == nil && !info.Mode().IsRegular():
-		return a, fault.New(fault.InvalidRequest, "%s is not a regular file", name)
+		return nil, 0, fault.New(fault.InvalidRequest, "%s is not a regular file", name)
 	}
 	file, openErr := os.Open(name)
 	if err := cmp.Or(err, openErr); err != nil {
-		return a, fault.New(fault.InvalidRequest, "%v", err)
+		return nil, 0, fault.New(fault.InvalidRequest, "%v", err)
+	}
+	return file, info.Size(), nil
+}
+
+func readJar(name string) (a plugin.Artifact, _ error) {
+	file, size, err := openRegular(name)
+	if err != nil {
+		return a, err
 	}
 	defer file.Close()
-	if a.Descriptor, err = jar.Inspect(file, info.Size()); err != nil {
+	if a.Descriptor, err = jar.Inspect(file, size); err != nil {
 		return a, fault.New(fault.InvalidRequest, "%s: %v", name, err)
 	}
 	hash := sha256.New()

@@ -36,6 +36,7 @@ type cli struct {
 	Status     statusCmd     `cmd:"" help:"Show the server, the gate and what needs you."`
 	Review     reviewCmd     `cmd:"" help:"Read each waiting proposal, and approve or reject it."`
 	Agent      agentCmd      `cmd:"" help:"Issue and revoke agents' sessions."`
+	Policy     policyCmd     `cmd:"" help:"List, explain and add to the console commands that agents can ask for."`
 	Intent     intentCmd     `cmd:"" help:"Show and decide on proposals by ID and digest."`
 	Operation  operationCmd  `cmd:"" help:"Follow changes, and resolve one that waits for you."`
 	Gate       gateCmd       `cmd:"" help:"Let players in, or hold them out."`
