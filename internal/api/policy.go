@@ -10,7 +10,7 @@ const (
 	PolicyShow rpc.Method[rpc.None, Policy] = "/policy/show"
 	// PolicyWrite puts the file in force at once.
 	PolicyWrite   rpc.Method[SettingsChange, Policy] = "/policy/write"
-	PolicyExplain rpc.Method[Question, Explanation]  = "/policy/explain"
+	PolicyExplain rpc.Method[PolicyQuery, Explanation]  = "/policy/explain"
 )
 
 // A Policy is the verbs in force, and the owner's file.
@@ -21,8 +21,8 @@ type Policy struct {
 	Mistake string `json:"mistake,omitzero"`
 }
 
-// A Question asks what would become of a command.
-type Question struct {
+// A PolicyQuery asks what would become of a command.
+type PolicyQuery struct {
 	Command string `json:"command"`
 	// Agent is whose scope and grants count. Without one, any verb is in scope and none is granted.
 	Agent string `json:"agent,omitzero"`

@@ -69,7 +69,7 @@ func TestSessionSeesAndIsExplainedOnlyItsOwnVerbs(t *testing.T) {
 	}
 	explains := func(command, agent string, want verb.Source) {
 		t.Helper()
-		if e, err := r.explainCommand(ctx, api.Question{Command: command, Agent: agent}); err != nil || e.Source != want {
+		if e, err := r.explainCommand(ctx, api.PolicyQuery{Command: command, Agent: agent}); err != nil || e.Source != want {
 			t.Errorf("%s: %+v, %v", command, e, err)
 		}
 	}
@@ -79,7 +79,7 @@ func TestSessionSeesAndIsExplainedOnlyItsOwnVerbs(t *testing.T) {
 	_, err = r.revokeSession(ctx, s.ID)
 	r.must(err)
 	explains("kick Steve", s.ID, verb.BySession)
-	refused(t, fault.NotFound)(r.explainCommand(ctx, api.Question{Command: "say hi", Agent: "agent-9"}))
+	refused(t, fault.NotFound)(r.explainCommand(ctx, api.PolicyQuery{Command: "say hi", Agent: "agent-9"}))
 }
 
 func TestModeIsEnforcedWhateverTheClientWasShown(t *testing.T) {

@@ -84,7 +84,7 @@ func (c policyExplainCmd) explain(ctx context.Context, o *owner) (api.Explanatio
 	case err != nil:
 		return api.Explanation{}, err
 	case onAppliance():
-		return call(ctx, o, api.PolicyExplain, api.Question{Command: typed, Agent: c.Agent, File: []byte(file)})
+		return call(ctx, o, api.PolicyExplain, api.PolicyQuery{Command: typed, Agent: c.Agent, File: []byte(file)})
 	case c.Agent != "":
 		return api.Explanation{}, errNoSessionsHere
 	}
