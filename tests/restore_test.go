@@ -141,7 +141,7 @@ func TestRestoreAndUndo(t *testing.T) {
 		b.do("operation", "undo", update, "--choice", "everything", "--yes")
 		b.greeterIs("1.0.0", "first")
 		equal(t, "the two holes", b.block(early)+" "+b.block(late), "air stone")
-		b.sh("cd /srv/gar/server; test -e ops.json; test ! -e banned-players.json")
+		equal(t, "the bans", b.sh("cd /srv/gar/server; test -e ops.json; cat banned-players.json"), "[]")
 		b.eventually("no waste", func() bool { return !strings.Contains(b.sh("ls /srv/gar/points"), operation.SwapSuffix) })
 		b.change("greeter", "1.1.0", operation.Succeeded)
 		b.evidence()

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -16,14 +15,11 @@ import (
 // pluginsWith returns a server's folder that has these files below plugins/.
 func pluginsWith(t *testing.T, files map[string]string) string {
 	t.Helper()
-	dir := t.TempDir()
+	moved := map[string]string{}
 	for name, content := range files {
-		file := filepath.Join(dir, "plugins", name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, []byte(content), 0o644)); err != nil {
-			t.Fatal(err)
-		}
+		moved["plugins/"+name] = content
 	}
-	return dir
+	return serverWith(t, moved)
 }
 
 func TestPluginFilesAreComparedByContentAndCountedByPlugin(t *testing.T) {
