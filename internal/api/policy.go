@@ -9,8 +9,8 @@ import (
 const (
 	PolicyShow rpc.Method[rpc.None, Policy] = "/policy/show"
 	// PolicyWrite puts the file in force at once.
-	PolicyWrite   rpc.Method[SettingsChange, Policy] = "/policy/write"
-	PolicyExplain rpc.Method[PolicyQuery, Explanation]  = "/policy/explain"
+	PolicyWrite   rpc.Method[SettingsChange, Policy]   = "/policy/write"
+	PolicyExplain rpc.Method[PolicyQuery, Explanation] = "/policy/explain"
 )
 
 // A Policy is the verbs in force, and the owner's file.

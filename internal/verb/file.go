@@ -143,7 +143,7 @@ func decode(text string) (f file, at positions, err error) {
 	}
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := bad.Position()
-		return f, nil, fmt.Errorf("line %d: %v", line, explain(bad, strings.Split(text+"\n", "\n")[line-1]))
+		return f, nil, fmt.Errorf("line %d: %w", line, explain(bad, strings.Split(text+"\n", "\n")[line-1]))
 	}
 	if err != nil {
 		return f, nil, err

@@ -2,6 +2,7 @@ package verb
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -37,7 +38,7 @@ func locate(text string) positions {
 		if e.Kind != unstable.KeyValue {
 			table, keys = keys[1:], nil
 		}
-		keys = append(table[:len(table):len(table)], keys...)
+		keys = slices.Concat(table, keys)
 		for n := range len(keys) + 1 {
 			if where := (position{verb, strings.Join(keys[:n], ".")}); at[where] == 0 {
 				at[where] = line
