@@ -70,8 +70,11 @@ type Frozen struct {
 }
 
 // Digest returns the SHA-256 of the RFC 8785 form of f.
-func (f Frozen) Digest() (string, error) {
-	encoded, err := json.Marshal(f)
+func (f Frozen) Digest() (string, error) { return DigestOf(f) }
+
+// DigestOf is that for anything that the owner approves.
+func DigestOf(frozen any) (string, error) {
+	encoded, err := json.Marshal(frozen)
 	if err != nil {
 		return "", err
 	}

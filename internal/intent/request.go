@@ -1,6 +1,7 @@
 package intent
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -39,15 +40,30 @@ type Wish struct {
 	Artifact string        `json:"target_artifact_id,omitzero" jsonschema:"an artifact_id from list_plugins; absent for remove"`
 }
 
+// CheckRequestID returns nil if id can be a client_request_id.
+func CheckRequestID(id string) error {
+	if !requestID.MatchString(id) {
+		return invalid("client_request_id must be 1 to 128 printable ASCII characters, with no spaces")
+	}
+	return nil
+}
+
+// CheckRationale returns nil unless a rationale is too long.
+func CheckRationale(text string) error {
+	if len(text) > MaxRationale {
+		return invalid("rationale is %d bytes, and the limit is %d", len(text), MaxRationale)
+	}
+	return nil
+}
+
 // Validate returns nil if r is well formed.
 func (r Request) Validate() error {
+	if err := cmp.Or(CheckRequestID(r.ClientRequestID), CheckRationale(r.Rationale)); err != nil {
+		return err
+	}
 	switch {
-	case !requestID.MatchString(r.ClientRequestID):
-		return invalid("client_request_id must be 1 to 128 printable ASCII characters, with no spaces")
 	case strings.TrimSpace(r.Rationale) == "":
 		return invalid("rationale must tell the owner why this change is wanted")
-	case len(r.Rationale) > MaxRationale:
-		return invalid("rationale is %d bytes, and the limit is %d", len(r.Rationale), MaxRationale)
 	case len(r.Wishes) == 0 || len(r.Wishes) > MaxChanges:
 		return invalid("a request must have 1 to %d changes, not %d", MaxChanges, len(r.Wishes))
 	}
