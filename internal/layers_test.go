@@ -27,7 +27,7 @@ var layers = map[layer][]string{
 	meaning: {
 		"appliance", "fault", "inert", "finding", "plugin", "observe", "verdict", "session",
 		"intent", "operation", "gates", "settings", "tool", "passphrase", "network", "machine", "checkup", "sshkey", "release",
-		"point", "migration", "backup", "notice", "jvm", "catalog", "rehearsal", "audit", "verb",
+		"point", "migration", "backup", "notice", "jvm", "catalog", "rehearsal", "audit", "chore", "verb",
 	},
 	outside: {
 		"store", "evidence", "container", "lease", "firewall", "topology", "policyfile", "btrfs", "disk", "hostile", "durable", "crashpoint", "clock", "rpc", "daemon", "api", "paper/*", "wired", "sshd", "bundle", "slots",

@@ -83,6 +83,7 @@ type Status struct {
 	Health     tool.Health   `json:"health"`
 	Players    tool.Players  `json:"players"`
 	Pending    int           `json:"pending_intents"`
+	Chores     Chores        `json:"commands"`
 	// Operation is the latest one, so that an outcome nobody watched is seen.
 	Operation *tool.Operation `json:"operation"`
 	// Scheduled is the one that waits for its turn.

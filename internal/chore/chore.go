@@ -168,16 +168,18 @@ func (r Request) ID() string { return r.Frozen.ID }
 func (r Request) IsCommand() bool { return r.Frozen.Line != "" }
 
 // VerbNames lists the verbs of r. Unlike its line, they may be recorded.
-func (r Request) VerbNames() string {
+func (r Request) VerbNames() []string {
 	names := make([]string, len(r.Frozen.Verbs))
 	for i, v := range r.Frozen.Verbs {
 		names[i] = v.Name
 	}
-	return strings.Join(names, ", ")
+	return names
 }
 
 // Open reports whether r still needs looking after.
-func (r Request) Open() bool { return !r.Status.Ended() || r.Status == Undone && r.Undo.UnsavedIn != "" }
+func (r Request) Open() bool {
+	return !r.Status.Ended() || r.Status == Undone && r.Undo.UnsavedIn != ""
+}
 
 // Become returns r with a new status.
 func (r Request) Become(status Status, why string, now Moment) Request {

@@ -36,4 +36,6 @@ func (d Deadline) Left(now Moment) time.Duration {
 func (d Deadline) Passed(now Moment) bool { return d.Left(now) <= 0 }
 
 // Time returns d by the clock that set it, or zero for no deadline.
-func (d Deadline) Time() time.Time { return d.From.Wall.Add(time.Duration(d.LengthMS) * time.Millisecond) }
+func (d Deadline) Time() time.Time {
+	return d.From.Wall.Add(time.Duration(d.LengthMS) * time.Millisecond)
+}

@@ -2,10 +2,14 @@ package chore
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"gar/internal/fault"
+	"gar/internal/inert"
+	"gar/internal/session"
 	"gar/internal/verb"
 )
 
@@ -14,6 +18,35 @@ const (
 	DefaultGrant = 24 * time.Hour
 	MaxGrant     = 30 * 24 * time.Hour
 )
+
+// Grantable returns the verbs that a asks for, if the scope lists them all.
+func Grantable(a Ask, scope session.Scope, catalogue verb.Catalogue) (verbs []Shown, _ error) {
+	switch {
+	case strings.TrimSpace(a.Rationale) == "":
+		return nil, fault.New(fault.InvalidRequest, "rationale must tell the owner what the verbs are needed for")
+	case len(a.Verbs) == 0 || len(a.Verbs) > MaxVerbs:
+		return nil, fault.New(fault.InvalidRequest, "a request must name 1 to %d verbs, not %d", MaxVerbs, len(a.Verbs))
+	}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(a.Verbs))) {
+		v, found := catalogue.Find(name)
+		if !found {
+			return nil, fault.New(fault.NotFound, "there is no verb %q", inert.Clip(name, 64)).WithHint("name each one as list_verbs does")
+		}
+		if err := scope.AllowVerb(v.Name); err != nil {
+			return nil, err
+		}
+		verbs = append(verbs, Show(v))
+	}
+	return verbs, nil
+}
+
+// AccessTrace is the trace of every request for access.
+func AccessTrace() verb.Trace {
+	return verb.Trace{
+		Decision: verb.Hold, Source: verb.ByScope, Reason: "the scope lists these verbs, and only the owner can grant them",
+		Next: "it waits until the owner decides, with: garctl review",
+	}
+}
 
 // Terms bound a grant. With neither it is for one use, and with only a time for any number.
 type Terms struct {
@@ -39,6 +72,18 @@ func (r Request) Grant(t Terms, now Moment) Request {
 	}
 	r.Uses, r.Deadline = t.Uses, now.Plus(cmp.Or(time.Duration(t.ForMS)*time.Millisecond, DefaultGrant))
 	return r.Become(Granted, "", now)
+}
+
+// Terms says how far a grant is used, and nothing of any other request.
+func (r Request) Terms() string {
+	switch length := time.Duration(r.Deadline.LengthMS) * time.Millisecond; {
+	case r.Status != Granted:
+		return ""
+	case r.Uses == 0:
+		return fmt.Sprintf("%d used of any number in %s", r.Used, length)
+	default:
+		return fmt.Sprintf("%d used of %d in %s", r.Used, r.Uses, length)
+	}
 }
 
 // Spend returns a grant with one use less.

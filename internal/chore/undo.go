@@ -179,7 +179,9 @@ func (r Request) Settle(seen Seen, now Moment) (_ Request, send bool) {
 }
 
 // inWorld reports whether such a value is kept with the world, which is saved only now and then.
-func inWorld(kind observe.ReadingKind) bool { return kind == observe.GameRule || kind == observe.Difficulty }
+func inWorld(kind observe.ReadingKind) bool {
+	return kind == observe.GameRule || kind == observe.Difficulty
+}
 
 // During returns r as it stands while a run serves. If the run that undid it
 // ended before it must have saved, the value is looked at again.
@@ -218,7 +220,7 @@ func (rs Requests) Overdue(now Moment) error {
 	var ids []string
 	for _, r := range rs.Unsettled() {
 		if r.Status == UndoFailed || r.Deadline.Left(now) < -lateAfter {
-			ids = append(ids, r.ID()+" ("+r.VerbNames()+")")
+			ids = append(ids, r.ID()+" ("+r.VerbNames()[0]+")")
 		}
 	}
 	if len(ids) == 0 {

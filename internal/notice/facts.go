@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"gar/internal/chore"
 	"gar/internal/operation"
 	"gar/internal/plugin"
 	"gar/internal/session"
@@ -15,6 +16,8 @@ type Facts struct {
 	BootID string
 	// Proposals are those of agents that wait for the owner, oldest first.
 	Proposals []Proposal
+	// Chores are the open commands and requests for access.
+	Chores []Chore
 	// Operations are the latest, and those that [Ledger.Following] names.
 	Operations []operation.Operation
 	// Suspended are the sessions that are.
@@ -29,6 +32,26 @@ type Facts struct {
 type Proposal struct {
 	ID, Author string
 	Changes    []plugin.Change
+}
+
+// A Chore is a request with the name of its session.
+type Chore struct {
+	chore.Request
+	Author string
+}
+
+// notice names the verbs of c and never its arguments, which can be players' names.
+func (c Chore) notice() (_ Notice, needsOwner bool) {
+	n := Notice{Event: Approval, Hint: "garctl review", Detail: fmt.Sprintf("%s, from %s: %s", c.ID(), c.Author, strings.Join(c.VerbNames(), ", "))}
+	switch {
+	case c.Status == chore.Provisional:
+		n.Title, n.Hint = "A command will be undone unless it is kept", "garctl provisional list"
+	case c.IsCommand():
+		n.Title = "A command waits for your approval"
+	default:
+		n.Title = "An agent asks for access"
+	}
+	return n, c.Status == chore.Waiting || c.Status == chore.Provisional
 }
 
 // A Gate is the state of admission.
@@ -53,6 +76,7 @@ var warnings = []struct {
 	{"data room", Notice{Event: DiskLow, Title: "The data volume is nearly full", Hint: "garctl backup list", Urgent: true}},
 	{"state room", Notice{Event: DiskLow, Title: "The state partition is nearly full", Hint: "garctl doctor", Urgent: true}},
 	{"state filling", Notice{Event: DiskLow, Title: "The state partition is filling up", Hint: "garctl doctor"}},
+	{"undo", Notice{Event: UndoLate, Title: "A provisional command is not undone yet", Hint: "garctl provisional list", Urgent: true}},
 	{"pruned", Notice{Event: DiskLow, Title: "Restore points were deleted early, to make room", Hint: "garctl backup list"}},
 }
 
@@ -80,6 +104,11 @@ func (f Facts) conditions() (all []condition) {
 			Event: Approval, Title: "A change waits for your approval", Hint: "garctl review",
 			Detail: fmt.Sprintf("%s, from %s: %s", p.ID, p.Author, describe(p.Changes)),
 		}})
+	}
+	for _, c := range f.Chores {
+		if n, needsOwner := c.notice(); needsOwner {
+			all = append(all, condition{key: c.ID(), Notice: n})
+		}
 	}
 	for _, op := range f.Operations {
 		if op.Status.AtRest() {

@@ -25,6 +25,7 @@ const (
 	DiskLow      Event = "disk_low"
 	Damaged      Event = "state_damaged"
 	Suspended    Event = "agent_suspended"
+	UndoLate     Event = "undo_late"
 	Test         Event = "test"
 )
 

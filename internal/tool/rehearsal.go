@@ -52,11 +52,13 @@ type RehearsalWait struct {
 }
 
 // Limit returns how long w may wait.
-func (w RehearsalWait) Limit() (time.Duration, error) {
-	if w.WaitSeconds < 0 || w.WaitSeconds > maxWaitSeconds {
+func (w RehearsalWait) Limit() (time.Duration, error) { return waitLimit(w.WaitSeconds) }
+
+func waitLimit(seconds int) (time.Duration, error) {
+	if seconds < 0 || seconds > maxWaitSeconds {
 		return 0, fault.New(fault.InvalidRequest, "wait_seconds must be between 0 and %d", maxWaitSeconds).WithHint("to wait longer, call again")
 	}
-	return time.Duration(w.WaitSeconds) * time.Second, nil
+	return time.Duration(seconds) * time.Second, nil
 }
 
 // A Rehearsal is a run as the session that asked for it sees it.

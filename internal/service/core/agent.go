@@ -74,6 +74,7 @@ func (c *core) agentMux() rpc.Mux {
 	c.offerCatalog(tools)
 	offer(tools, tool.ListVerbs, c.listVerbs)
 	c.offerRehearsals(tools)
+	c.offerChores(tools)
 
 	mux := rpc.NewMux(appliance.FrontUID)
 	for _, mux := range []rpc.Mux{mux, mux.At(api.ByKey)} {

@@ -27,7 +27,7 @@ const unknownID = "?"
 const maxNamed = 130
 
 // numbered matches the IDs that say nothing but a number, real or forged.
-var numbered = regexp.MustCompile(`^((intent|rehearsal)-\d{1,6}|op-\d{1,6}(\.[A-Z]\d\d(\.\d)?)?)$`)
+var numbered = regexp.MustCompile(`^((intent|rehearsal|command|access)-\d{1,6}|op-\d{1,6}(\.[A-Z]\d\d(\.\d)?)?)$`)
 
 // A mention is every field by which the input of any tool names something.
 type mention struct {

@@ -68,6 +68,7 @@ type core struct {
 	backups    backups
 	catalog    catalogState
 	rehearsals rehearsalState
+	console    turnstile
 	notifier   notifier
 	index      logindex.Index
 	inUse      inUse
@@ -171,6 +172,7 @@ func (c *core) work(ctx context.Context) error {
 	background.Go(func() { c.notifyOften(ctx) })
 	background.Go(func() { c.tendCatalog(ctx) })
 	background.Go(func() { c.tendRehearsals(ctx) })
+	background.Go(func() { c.tendChores(ctx) })
 	for ctx.Err() == nil {
 		changed := c.changed()
 		state, err := c.state()

@@ -138,6 +138,9 @@ func (c *core) noticeFacts(ctx context.Context, following []string) (notice.Fact
 				f.Proposals = append(f.Proposals, notice.Proposal{ID: card.ID, Author: card.Author, Changes: card.Frozen.Changes})
 			}
 		}
+		for _, r := range c.openChores(tx) {
+			f.Chores = append(f.Chores, notice.Chore{Request: r, Author: c.choreCard(tx, r).Author})
+		}
 		for _, id := range slices.Compact(slices.Sorted(slices.Values(append([]string{state.Latest, state.Scheduled}, following...)))) {
 			if op, found := tx.Operations().Get(id); found {
 				f.Operations = append(f.Operations, op)

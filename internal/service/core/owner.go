@@ -65,6 +65,7 @@ func (c *core) ownerMux() rpc.Mux {
 	c.offerOS(mux)
 	c.ownCatalog(mux)
 	c.ownRehearsals(mux)
+	c.ownChores(mux)
 	return mux
 }
 

@@ -42,6 +42,9 @@ func (c *core) command(ctx context.Context, typed string) (before int64, _ error
 			plugins = append(plugins, string(id))
 		}
 		tx.recordOwner("server.command", audit.Command(command.Name, plugins))
+		if known, err := c.verbs().Match(typed); err == nil {
+			tx.overrule(valueSetBy(known), c.moment())
+		}
 		return unlocked(tx.Tx)
 	})
 	if err != nil {
@@ -66,9 +69,6 @@ func (c *core) takesCommand(ctx context.Context, command console.Command) error 
 			WithHint("use the plugin's own reload command, minecraft:reload for data packs, or: garctl server restart")
 	case console.None:
 	}
-	// Paper drops what comes while it starts.
-	if v := c.look(ctx); !v.serving() {
-		return fault.New(fault.PreconditionUnavailable, "%s", v.unready()).WithHint("garctl server start")
-	}
-	return nil
+	_, err := c.serves(ctx)
+	return err
 }

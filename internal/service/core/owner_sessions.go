@@ -103,6 +103,7 @@ func (c *core) reissueSession(_ context.Context, req api.Reissue) (s session.Ses
 		if s, err = findSession(tx.Tx, req.ID); err != nil {
 			return err
 		}
+		c.lapseChores(tx) // what ended with the session does not come back with it
 		if s, err = s.Reissue(time.Now(), time.Duration(req.LifetimeMS)*time.Millisecond); err != nil {
 			return err
 		}
@@ -135,6 +136,7 @@ func (c *core) revokeSession(_ context.Context, id string) (s session.Session, _
 		tx.Sessions().Put(id, s)
 		tx.recordOwner("agent.revoke", id)
 		tx.endRehearsalsOf(id, s.Live(time.Now()))
+		c.lapseChores(tx)
 
 		stoppable := c.sweep(tx, time.Now())
 		for _, approved := range []string{tx.State().Writer, tx.State().Scheduled} {

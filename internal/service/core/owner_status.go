@@ -23,7 +23,7 @@ func (c *core) status(ctx context.Context, _ rpc.None) (api.Status, error) {
 		d := state.Deployment
 		status.Server, status.Generation, status.Plugins = d.Server, d.Generation, len(d.Plugins)
 		status.Pending, status.Qualification = len(c.pendingCards(tx)), c.qualification(state)
-		status.Backup, status.Suspended = c.backupStatus(tx), c.suspended(tx)
+		status.Backup, status.Suspended, status.Chores = c.backupStatus(tx), c.suspended(tx), c.countChores(tx)
 		for _, s := range status.Suspended {
 			if s.Suspension.Automatic {
 				warn(fault.From(s.Suspended()).WithHint("see what it tried: garctl audit show --agent %s; then: garctl agent resume %[1]s, or revoke", s.ID))

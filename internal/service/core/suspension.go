@@ -65,6 +65,7 @@ func (c *core) saveThrown() (err error) {
 				tx.Sessions().Put(id, s)
 				tx.endRehearsalsOf(id, s.Suspended())
 			}
+			c.lapseChores(tx)
 			return nil
 		})
 	}

@@ -33,33 +33,35 @@ type cli struct {
 	JSON bool `name:"json" help:"Print the result as JSON, for programs."`
 	Yes  bool `help:"Answer yes to a confirmation."`
 
-	Status     statusCmd     `cmd:"" help:"Show the server, the gate and what needs you."`
-	Review     reviewCmd     `cmd:"" help:"Read each waiting proposal, and approve or reject it."`
-	Agent      agentCmd      `cmd:"" help:"Issue and revoke agents' sessions."`
-	Policy     policyCmd     `cmd:"" help:"List, explain and add to the console commands that agents can ask for."`
-	Intent     intentCmd     `cmd:"" help:"Show and decide on proposals by ID and digest."`
-	Operation  operationCmd  `cmd:"" help:"Follow changes, and resolve one that waits for you."`
-	Gate       gateCmd       `cmd:"" help:"Let players in, or hold them out."`
-	Egress     egressCmd     `cmd:"" help:"Say what the server may connect to."`
-	Server     serverCmd     `cmd:"" help:"Install, import, export, update, start and stop the server."`
-	Plugin     pluginCmd     `cmd:"" help:"List plugins, and change them yourself."`
-	Artifact   artifactCmd   `cmd:"" help:"Add and list the jars that can be installed."`
-	Catalog    catalogCmd    `cmd:"" help:"Find updates on Modrinth and Hangar, and say which projects you trust."`
-	Log        logCmd        `cmd:"" help:"Explain the errors in a log file."`
-	Backup     backupCmd     `cmd:"" help:"Take, list and restore restore points and backups."`
-	Files      filesCmd      `cmd:"" help:"Read and change files in the server's folder."`
-	Audit      auditCmd      `cmd:"" help:"Read, verify and export the evidence of all that was tried, decided and done."`
-	Notify     notifyCmd     `cmd:"" help:"Be told through a webhook what needs you."`
-	Settings   settingsCmd   `cmd:"" help:"Show or change the appliance's settings."`
-	Qualify    qualifyCmd    `cmd:"" help:"Prove the appliance on your own server, so that agents' changes can be approved."`
-	Doctor     doctorCmd     `cmd:"" help:"Look for what is wrong, write a bug report, or rescue the journal."`
-	SSH        sshCmd        `cmd:"" name:"ssh" help:"Turn SSH on or off, and list your keys."`
-	OS         osCmd         `cmd:"" name:"os" help:"Update the operating system, or install it to a disk."`
-	Machine    machineCmd    `cmd:"" help:"Show or change the machine's name, time zone and address."`
-	Passphrase passphraseCmd `cmd:"" help:"Change the passphrase."`
-	Setup      setupCmd      `cmd:"" help:"Become the owner of a new appliance, and answer what it needs to know."`
-	Screen     screenCmd     `cmd:"" help:"Show the status screen, as the monitor and the serial line do."`
-	Console    consoleCmd    `cmd:"" help:"Give the passphrase once, then type commands at a prompt."`
+	Status      statusCmd      `cmd:"" help:"Show the server, the gate and what needs you."`
+	Review      reviewCmd      `cmd:"" help:"Read each waiting proposal, command and request for access, and approve or reject it."`
+	Agent       agentCmd       `cmd:"" help:"Issue and revoke agents' sessions."`
+	Policy      policyCmd      `cmd:"" help:"List, explain and add to the console commands that agents can ask for."`
+	Intent      intentCmd      `cmd:"" help:"Show and decide on proposals by ID and digest."`
+	Access      accessCmd      `cmd:"" help:"Decide on agents' held commands, and grant them verbs in advance."`
+	Provisional provisionalCmd `cmd:"" help:"Keep or undo agents' provisional commands."`
+	Operation   operationCmd   `cmd:"" help:"Follow changes, and resolve one that waits for you."`
+	Gate        gateCmd        `cmd:"" help:"Let players in, or hold them out."`
+	Egress      egressCmd      `cmd:"" help:"Say what the server may connect to."`
+	Server      serverCmd      `cmd:"" help:"Install, import, export, update, start and stop the server."`
+	Plugin      pluginCmd      `cmd:"" help:"List plugins, and change them yourself."`
+	Artifact    artifactCmd    `cmd:"" help:"Add and list the jars that can be installed."`
+	Catalog     catalogCmd     `cmd:"" help:"Find updates on Modrinth and Hangar, and say which projects you trust."`
+	Log         logCmd         `cmd:"" help:"Explain the errors in a log file."`
+	Backup      backupCmd      `cmd:"" help:"Take, list and restore restore points and backups."`
+	Files       filesCmd       `cmd:"" help:"Read and change files in the server's folder."`
+	Audit       auditCmd       `cmd:"" help:"Read, verify and export the evidence of all that was tried, decided and done."`
+	Notify      notifyCmd      `cmd:"" help:"Be told through a webhook what needs you."`
+	Settings    settingsCmd    `cmd:"" help:"Show or change the appliance's settings."`
+	Qualify     qualifyCmd     `cmd:"" help:"Prove the appliance on your own server, so that agents' changes can be approved."`
+	Doctor      doctorCmd      `cmd:"" help:"Look for what is wrong, write a bug report, or rescue the journal."`
+	SSH         sshCmd         `cmd:"" name:"ssh" help:"Turn SSH on or off, and list your keys."`
+	OS          osCmd          `cmd:"" name:"os" help:"Update the operating system, or install it to a disk."`
+	Machine     machineCmd     `cmd:"" help:"Show or change the machine's name, time zone and address."`
+	Passphrase  passphraseCmd  `cmd:"" help:"Change the passphrase."`
+	Setup       setupCmd       `cmd:"" help:"Become the owner of a new appliance, and answer what it needs to know."`
+	Screen      screenCmd      `cmd:"" help:"Show the status screen, as the monitor and the serial line do."`
+	Console     consoleCmd     `cmd:"" help:"Give the passphrase once, then type commands at a prompt."`
 }
 
 var vars = kong.Vars{"idle": idleLimit.String()}

@@ -28,6 +28,7 @@ const phrase = "correct horse"
 // A fakeAppliance answers garctl, and notes each call that would change something.
 type fakeAppliance struct {
 	cards    []api.Card
+	chores   []api.Chore
 	ending   operation.Status
 	coreDown bool
 
@@ -79,6 +80,9 @@ func (a *fakeAppliance) ownerAt(t *testing.T, at *terminal) *owner {
 	})
 	answer(mux, api.Alive, rpc.None{})
 	answer(mux, api.IntentList, a.cards)
+	answer(mux, api.AccessList, a.chores)
+	note(a, mux, api.AccessApprove, api.Chore{})
+	note(a, mux, api.AccessDeny, api.Chore{})
 	answer(mux, api.IntentPropose, card(9, "own"))
 	answer(mux, api.OperationWatch, tool.Operation{ID: "op-1", Status: a.ending, Steps: []operation.Step{
 		{Kind: operation.Claim, Name: "claim", Outcome: operation.Seen("claimed")},

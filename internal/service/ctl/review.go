@@ -1,10 +1,12 @@
 package ctl
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"gar/internal/api"
 	"gar/internal/fault"
@@ -22,26 +24,47 @@ type reviewCmd struct {
 	approval
 }
 
-// Run approves the digest on the card that it printed, so what the owner read
-// is what runs. It stops after one approval, which makes the other cards stale.
-func (c reviewCmd) Run(ctx context.Context, o *owner) error {
-	cards, err := call(ctx, o, api.IntentList, false)
-	if id := c.optional(); id != "" && err == nil {
-		cards = make([]api.Card, 1)
-		if cards[0], err = call(ctx, o, api.IntentShow, id); err == nil {
-			err = cards[0].Waiting()
-		}
+// waiting returns what is to be reviewed: the one that is named, or all.
+func (c reviewCmd) waiting(ctx context.Context, o *owner) ([]api.Card, []api.Chore, error) {
+	switch id := c.optional(); {
+	case isChoreID(id):
+		card, err := call(ctx, o, api.AccessShow, id)
+		return nil, []api.Chore{card}, cmp.Or(err, card.Undecided())
+	case id != "":
+		card, err := call(ctx, o, api.IntentShow, id)
+		return []api.Card{card}, nil, cmp.Or(err, card.Waiting())
 	}
-	switch {
+	cards, err := call(ctx, o, api.IntentList, false)
+	if err != nil {
+		return nil, nil, err
+	}
+	chores, err := o.chores(ctx, false, isWaiting)
+	return cards, chores, err
+}
+
+// Run approves the digest on the card that it printed, so what the owner read
+// is what runs. Commands come first, and it stops after one approval of a
+// change, since that makes the other cards stale.
+func (c reviewCmd) Run(ctx context.Context, o *owner) error {
+	cards, chores, err := c.waiting(ctx, o)
+	switch n := len(cards) + len(chores); {
 	case err != nil:
 		return err
-	case len(cards) == 0:
+	case n == 0:
 		return o.done(nil, nothingWaits)
-	case o.yes && len(cards) > 1:
-		return fault.New(fault.InvalidRequest, "%d proposals are waiting, and --yes answers for only one", len(cards)).
+	case o.yes && n > 1:
+		return fault.New(fault.InvalidRequest, "%d proposals are waiting, and --yes answers for only one", n).
 			WithHint("name it with --id")
 	}
 
+	for _, card := range chores {
+		// A command that cannot run must not keep the owner from the change that would mend the server.
+		if err := o.reviewChore(ctx, card); refused(err) && len(cards)+len(chores) > 1 {
+			o.complain(fault.From(err))
+		} else if err != nil {
+			return err
+		}
+	}
 	for _, card := range slices.Backward(cards) {
 		terms := c.approval
 		answer, err := terms.consider(ctx, o, card)
@@ -92,20 +115,27 @@ func (a *approval) consider(ctx context.Context, o *owner, card api.Card) (strin
 	}
 }
 
-// card prints an intent. The agent's words come first and the facts last, so
+// heading begins a card. The agent's words come first and the facts last, so
 // that no amount of words can push the facts off the screen.
-func (t *terminal) card(card api.Card) {
-	f := card.Frozen
+func (t *terminal) heading(id, principal, author string, at time.Time, words string) {
 	t.say("")
-	if f.Principal == session.Owner {
-		t.say("%s, your own change", card.ID)
+	if principal == session.Owner {
+		t.say("%s, your own change", id)
 	} else {
-		t.say("%s, from %s (%s) at %s", card.ID, f.Principal, card.Author, when(f.CreatedAt))
-		t.say("")
-		t.say("The agent's own words, which nothing has checked:")
-		t.quote(f.Request.Rationale)
+		t.say("%s, from %s (%s) at %s", id, principal, author, when(at))
+		if words != "" {
+			t.say("")
+			t.say("The agent's own words, which nothing has checked:")
+			t.quote(words)
+		}
 	}
 	t.say("")
+}
+
+// card prints an intent.
+func (t *terminal) card(card api.Card) {
+	f := card.Frozen
+	t.heading(card.ID, f.Principal, card.Author, f.CreatedAt, f.Request.Rationale)
 
 	var rows table
 	if r := f.Restore; r != nil {

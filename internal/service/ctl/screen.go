@@ -188,8 +188,8 @@ func (s screen) describe(add func(label string, texts ...string)) {
 	if status.Players.Count != nil {
 		add("Players", fmt.Sprint(*status.Players.Count))
 	}
-	if status.Pending > 0 {
-		add("Approvals", fmt.Sprintf("%d waiting: garctl review", status.Pending))
+	if waiting := status.Pending + status.Chores.Waiting; waiting > 0 {
+		add("Approvals", fmt.Sprintf("%d waiting: garctl review", waiting))
 	} else {
 		add("Approvals", "none waiting")
 	}

@@ -44,6 +44,7 @@ func statusRows(s api.Status) (rows table) {
 	if s.Pending > 0 {
 		rows.add("Proposals", fmt.Sprintf("%d waiting: garctl review", s.Pending))
 	}
+	rows.addAll("Commands", describeChores(s.Chores))
 	for _, agent := range s.Suspended {
 		rows.add("Suspended", fmt.Sprintf("%s (%s) since %s: garctl agent resume %[1]s", agent.ID, agent.Name, when(agent.Suspension.At)))
 	}
@@ -93,4 +94,16 @@ func describeGate(a tool.Admission) string {
 		return "closed: " + a.Reason
 	}
 	return "closed"
+}
+
+func describeChores(n api.Chores) (lines []string) {
+	add := func(count int, what string) {
+		if count > 0 {
+			lines = append(lines, fmt.Sprint(count, " ", what))
+		}
+	}
+	add(n.Waiting, "waiting: garctl review")
+	add(n.Provisional, "provisional: garctl provisional list")
+	add(n.Grants, "granted: garctl access list")
+	return lines
 }
