@@ -30,6 +30,8 @@ var instructions = []paragraph{
 	{session.Rehearse, "Then call rehearse_change and get_rehearsal, which try the proposal on a clone with no downtime. Recommend it only if that speaks for it."},
 	{"", `Ask the owner to run "garctl review", and tell them of the preflight's warnings. An approved change restarts the server. ` +
 		"Follow get_operation until the operation is SUCCEEDED, ROLLED_BACK, ABORTED or FAILED; if it has owner_choices, it waits for the owner."},
+	{session.Operate, "For small chores, list_verbs gives the console commands that you may ask for, and run_command runs one. Read its trace: a provisional command is undone " +
+		"unless it is kept, and a held one waits for the owner. get_request follows either. To run a verb several times unasked, call request_access."},
 	{"", refusals},
 	{"", untrusted},
 }

@@ -19,7 +19,7 @@ import (
 var onlyRead = strings.Fields(`GetStatus Diagnose QualifyPropose QualifyWatch IntentList IntentShow OperationList OperationWatch
 	GateStatus EgressList ArtifactInspect ArtifactList PluginList StrayList ServerErrors ServerOutput
 	FileList FileDiff FileVersions FileRead PointList UndoChoices BackupDrives BackupList NotifyStatus SettingsShow MachineShow
-	AgentList SSHStatus OSStatus OSDisks OSSlots OSInspect OSTrustList CatalogList RehearsalWatch RehearsalList RehearsalLogs AccessList AccessShow
+	AgentList SSHStatus OSStatus OSDisks OSSlots OSInspect OSTrustList CatalogList RehearsalWatch RehearsalList RehearsalLogs AccessList AccessShow PolicyShow PolicyExplain
 	AuditRead AuditAnchor`)
 
 // recorders put a record in the log.
