@@ -38,6 +38,8 @@ func TestPolicy(t *testing.T) {
 	b.run("SessionsGetTheirVerbsAndModes", func(t *testing.T, b *box) {
 		listed := call(b.as("--capability", "operate", "--verb", "greet,say"), tool.ListVerbs, tool.Cursor{})
 		equal(t, "verbs", len(listed.Verbs), 2)
+		equal(t, "with a value that is read", decision(b, "whitelist add Steve"), verb.Provisional)
+		equal(t, "with a rule of another version", decision(b, "gamerule keepInventory true"), verb.Hold)
 		b.refused(fault.InvalidRequest, "agent", "issue", "--verb", "say")
 
 		paranoid := b.as("--mode", "paranoid")

@@ -82,7 +82,7 @@ func (c *core) writeVerbs(_ context.Context, req api.SettingsChange) (api.Policy
 }
 
 // explainCommand decides as run_command would, and sends, spends and stores nothing.
-func (c *core) explainCommand(_ context.Context, q api.PolicyQuery) (_ api.Explanation, err error) {
+func (c *core) explainCommand(ctx context.Context, q api.PolicyQuery) (_ api.Explanation, err error) {
 	catalogue := c.verbs()
 	if len(q.File) > 0 {
 		if catalogue, err = verb.Parse(q.File); err != nil {
@@ -107,5 +107,5 @@ func (c *core) explainCommand(_ context.Context, q api.PolicyQuery) (_ api.Expla
 	if err != nil {
 		return api.Explanation{Trace: verb.Refused(err)}, nil
 	}
-	return api.Explanation{Trace: command.Verb.Outlook(s.Scope), Line: command.Line}, nil
+	return api.Explanation{Trace: verb.Decide(command, c.facts(ctx, s, command)), Line: command.Line}, nil
 }
