@@ -5,6 +5,7 @@ package tests
 import (
 	"testing"
 
+	"gar/internal/settings"
 	"gar/internal/verdict"
 )
 
@@ -17,8 +18,12 @@ func TestChangeSurvivesReboot(t *testing.T) {
 }
 
 // Unlike a copy's, this qualification meets the image's own kernel, and a real reboot.
+// Only here do clones have cgroup controllers.
 func TestNewApplianceQualifiesItself(t *testing.T) {
-	b := boot(t, setup{vm: true, fresh: true})
+	b := boot(t, setup{vm: true, fresh: true, tune: func(s *settings.Settings) { s.Java.Heap = "1G" }})
 	out, _ := b.ctl("", "qualify", "--status")
 	contains(t, out, "closed after a reboot with a new boot ID", "all passed")
+
+	b.prints(0, "intent rehearse --id "+b.propose("greeter", "1.1.0").ID, "PASS")
+	equal(t, "the clones' CPU weight", b.sh("cat /sys/fs/cgroup/clones.slice/cpu.weight"), "10")
 }
