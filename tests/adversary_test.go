@@ -63,7 +63,8 @@ type ban struct {
 }
 
 // beyondReading are the tools that give a read-only session without capabilities nothing.
-var beyondReading = strings.Fields("propose_plugin_change list_updates stage_artifact rehearse_change get_rehearsal cancel_rehearsal")
+var beyondReading = strings.Fields("propose_plugin_change list_updates stage_artifact rehearse_change get_rehearsal cancel_rehearsal " +
+	"list_verbs run_command request_access get_request")
 
 func (b ban) covers(e *exchange) bool {
 	return e.id == b.id && e.sent.After(b.from) && (b.to.IsZero() || e.answered.Before(b.to)) && (b.tools == nil || slices.Contains(b.tools, e.tool))
