@@ -12,6 +12,7 @@ import (
 
 	"gar/internal/appliance"
 	"gar/internal/catalog"
+	"gar/internal/chore"
 	"gar/internal/demo"
 	"gar/internal/fault"
 	"gar/internal/operation"
@@ -54,6 +55,10 @@ func (b *box) updatesGreeter() {
 	equal(b.t, "players", b.players(), 0)
 	equal(b.t, "performance", call(b, tool.GetPerformance, tool.None{}).Game.OK(), true)
 	equal(b.t, "errors", call(b, tool.GetRecentErrors, tool.Page{}).OK(), true)
+	equal(b.t, "has verbs", len(call(b, tool.ListVerbs, tool.Cursor{}).Verbs) > 0, true)
+	b.commands("announce", "say an update is coming", chore.Sent)
+	asked := call(b, tool.RequestAccess, tool.AccessWish{ClientRequestID: "access", Rationale: "to empty the server", Verbs: []string{"kick"}})
+	b.becomes(asked, chore.Waiting)
 
 	update := call(b, tool.ListUpdates, tool.Page{}).Plugins[0].Versions[0]
 	staged, err := b.stage(catalog.Wish{Project: update.Project, Version: update.ID})
@@ -80,7 +85,7 @@ func TestOfficialMCPClients(t *testing.T) {
 	b.mockCatalogs()
 	b.do("--yes", "catalog", "trust", "--all")
 	laptop := sshOn(b)
-	everything := []string{"--capability", "catalog,rehearse"}
+	everything := []string{"--capability", "catalog,rehearse,operate"}
 
 	b.run("conformance", func(_ *testing.T, b *box) { b.conforms(b.issue(everything...)) })
 	b.run("Go over HTTP", func(_ *testing.T, b *box) { b.as(everything...).updatesGreeter() })

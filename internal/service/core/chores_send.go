@@ -79,6 +79,9 @@ type preparation func() (_ chore.Request, send bool, _ error)
 
 // broker sends the command that prepare stores, once, and gathers what followed.
 func (c *core) broker(ctx context.Context, prepare preparation) (chore.Request, error) {
+	if _, err := c.serves(ctx); err != nil {
+		return chore.Request{}, err // and does not wait for whoever is starting the server
+	}
 	leave, err := c.console.enter(ctx)
 	if err != nil {
 		return chore.Request{}, err
