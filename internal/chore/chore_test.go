@@ -89,8 +89,8 @@ func TestOwnerIsWarnedOfAnUndoThatIsLateOrFails(t *testing.T) {
 	if (Requests{r}).Overdue(at(90*time.Second)) != nil || (Requests{r}).Overdue(at(3*time.Minute)) == nil {
 		t.Error("the warning does not come a minute after the deadline")
 	}
-	for attempt := range time.Duration(maxAttempts) {
-		r = settles(t, r, reads("hard"), time.Minute+attempt*attemptLasts, Undoing, true)
+	for attempt := range maxAttempts {
+		r = settles(t, r, reads("hard"), time.Minute+time.Duration(attempt)*attemptLasts, Undoing, true)
 	}
 	r = settles(t, r, reads("hard"), 90*time.Second, UndoFailed, false)
 	if (Requests{r}).Overdue(at(90*time.Second)) == nil {

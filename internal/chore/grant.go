@@ -96,9 +96,9 @@ func (r Request) Spend(now Moment) Request {
 
 // GrantFor returns the principal's grant that covers v as it is defined now.
 // Of several, it is the one that ends first.
-func (open Requests) GrantFor(principal string, v verb.Verb, now Moment) (Request, bool) {
+func (rs Requests) GrantFor(principal string, v verb.Verb, now Moment) (Request, bool) {
 	digest := v.Digest()
-	grants := open.Where(func(r Request) bool {
+	grants := rs.Where(func(r Request) bool {
 		return r.Status == Granted && r.Frozen.Principal == principal && !r.Deadline.Passed(now) &&
 			slices.ContainsFunc(r.Frozen.Verbs, func(s Shown) bool { return s.Name == v.Name && s.Digest == digest })
 	})

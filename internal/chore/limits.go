@@ -42,16 +42,16 @@ func (rs Requests) Unsettled() Requests {
 }
 
 // RoomFor returns nil if r, which is new, may join the open requests.
-func (open Requests) RoomFor(r Request) error {
+func (rs Requests) RoomFor(r Request) error {
 	var (
 		alike      Requests
 		what, hint string
 	)
 	switch {
 	case r.Status == Waiting:
-		alike, what, hint = open.Waiting(), "commands and requests for access wait for a decision", "garctl review"
+		alike, what, hint = rs.Waiting(), "commands and requests for access wait for a decision", "garctl review"
 	case r.Undo != nil:
-		alike, what, hint = open.Unsettled(), "commands are provisional", "garctl provisional list"
+		alike, what, hint = rs.Unsettled(), "commands are provisional", "garctl provisional list"
 	}
 	own := alike.Where(func(other Request) bool { return other.Frozen.Principal == r.Frozen.Principal })
 	if len(own) >= MaxPerSession || len(alike) >= MaxInAll {

@@ -77,9 +77,9 @@ func (r Request) Provisionally(u Undo, lasts time.Duration, earlier *Request, no
 }
 
 // UnsettledOn returns the provisional command on the thing that v is a value of, or nil.
-func (open Requests) UnsettledOn(v Value) *Request {
-	if i := slices.IndexFunc(open, func(r Request) bool { return r.Status.Unsettled() && r.Frozen.Sets.SameThing(v) }); i >= 0 {
-		return &open[i]
+func (rs Requests) UnsettledOn(v Value) *Request {
+	if i := slices.IndexFunc(rs, func(r Request) bool { return r.Status.Unsettled() && r.Frozen.Sets.SameThing(v) }); i >= 0 {
+		return &rs[i]
 	}
 	return nil
 }
