@@ -97,7 +97,7 @@ func plan(tx *store.Tx, scope session.Scope, wishes []intent.Wish) (changes []pl
 			artifact, found := tx.Artifacts().Get(w.Artifact)
 			if !found || !scope.Covers(artifact.Plugin()) {
 				return nil, fault.New(fault.NotFound, "there is no artifact %s", w.Artifact).
-					WithHint("list_plugins gives the artifacts; only the owner can add one")
+					WithHint("list_plugins gives the artifacts; the owner adds one, or a session with the capability catalog stages it")
 			}
 			target = &artifact
 		}
