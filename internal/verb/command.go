@@ -63,6 +63,19 @@ func (c Command) Undo(earlier string) (string, error) {
 	return line, nil
 }
 
+// link matches a URL, an IPv4 address, or what could be a domain name.
+var link = regexp.MustCompile(`://|\d(?:\.\d+){3}|[\pL\pN\p{Cf}]\.[\pL\p{Cf}]{2}`)
+
+// links reports whether c's text could send its readers elsewhere.
+func (c Command) links() bool {
+	for name, value := range c.Values {
+		if c.Verb.Args[name].Type == Text && link.MatchString(value) {
+			return true
+		}
+	}
+	return false
+}
+
 var number = regexp.MustCompile(`^-?\d{1,18}(\.\d{1,18})?$`)
 
 // restorable reports whether a value, which a plugin could have forged, is of

@@ -88,6 +88,8 @@ func Decide(c Command, f Facts) Trace {
 	}
 	const atOnce = "it runs at once, and stays"
 	switch {
+	case t.Class == Harmless && c.links():
+		return t.held(ByClass, t.Verb+" is harmless only without a link or an address, which players would trust as the server's")
 	case t.Class == Harmless:
 		return t.decided(Run, ByClass, t.Verb+" is harmless", atOnce)
 	case f.Grant != "":
