@@ -76,7 +76,7 @@ const (
 	NoSuchKey Reason = "NO_SUCH_KEY"
 	// NotReported is something that GARGuard cannot get from this server.
 	NotReported Reason = "NOT_REPORTED"
-	// Private is a setting that holds a password or a host's name.
+	// Private is a setting that holds a secret, a host or a player.
 	Private Reason = "VALUE_PRIVATE"
 	// NotAWord is a value that no command could be trusted to set again.
 	NotAWord Reason = "VALUE_NOT_A_WORD"

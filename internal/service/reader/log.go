@@ -65,7 +65,7 @@ func (l *log) observe(_ context.Context, run observe.Process) (observe.Log, erro
 	findings := l.scanner.Findings()
 	if len(findings) > l.findings {
 		// Plugins write their settings, and owners edit them, while the server runs.
-		l.hidePrivate(l.scanner)
+		hidePrivate(l.scanner, l.dir, &l.private)
 		findings = l.scanner.Findings()
 		l.findings = len(findings)
 	}
@@ -88,7 +88,7 @@ func (l *log) catchUpWith(run observe.Process) {
 		l.scanner.NextRun()
 		l.run, l.found, l.skipped = run, false, false
 		l.rotated, l.findings = newestBefore(archives(l.dir), run.Started), 0
-		l.hidePrivate(l.scanner)
+		hidePrivate(l.scanner, l.dir, &l.private)
 	}
 	l.catchUp()
 }

@@ -32,7 +32,7 @@ func (l *log) before(_ context.Context, run observe.Process) (finding.Run, error
 		return p.run, nil
 	}
 	scanner := new(serverlog.Scanner)
-	l.hidePrivate(scanner)
+	hidePrivate(scanner, l.dir, &l.private)
 	found, err := copyPrevious(scanner, l.dir, run)
 	if !found || err != nil {
 		return finding.Run{}, err

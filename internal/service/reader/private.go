@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"gar/internal/paper/plugindb"
 	"gar/internal/paper/serverlog"
 )
 
@@ -17,14 +18,14 @@ var playerLists = []string{"usercache.json", "whitelist.json", "ops.json", "bann
 var usualVersion = regexp.MustCompile(`^(?:[A-Za-z-]{1,16} )?\d+\.\d+(?:\.\d+)?$`)
 
 // hidePrivate tells s of all that the server's folder shows to be private.
-func (l *log) hidePrivate(s *serverlog.Scanner) {
-	hidePlayers(s, l.dir)
-	root, err := os.OpenRoot(l.dir)
+func hidePrivate(s *serverlog.Scanner, dir string, finder *plugindb.PrivateFinder) {
+	hidePlayers(s, dir)
+	root, err := os.OpenRoot(dir)
 	if err != nil {
-		return // There is no log either.
+		return // There is nothing to show either.
 	}
 	defer root.Close()
-	private := l.private.Find(root)
+	private := finder.Find(root)
 	s.Hide(private.Secrets...)
 	s.HideHosts(private.Hosts...)
 }

@@ -9,6 +9,7 @@ import (
 	"gar/internal/fault"
 	"gar/internal/observe"
 	"gar/internal/paper/plugindb"
+	"gar/internal/paper/serverlog"
 )
 
 const (
@@ -44,7 +45,18 @@ func (r readings) take(ctx context.Context, q api.ValueQuery) (observe.Reading, 
 	case observe.Whitelisted, observe.WhitelistOn, observe.Banned, observe.Setting:
 		seen = settled(ctx, func() look { return r.fromFile(q.Name) })
 	}
-	return observe.NewReading(observe.From(source, time.Now(), seen.reason), seen.value), nil
+	reading := observe.NewReading(observe.From(source, time.Now(), seen.reason), seen.value)
+	if q.Name.Kind == observe.Setting && r.isPrivate(reading.Value) {
+		return observe.Reading{Provenance: observe.From(source, time.Now(), observe.Private)}, nil
+	}
+	return reading, nil
+}
+
+// isPrivate reports whether findings would hide any of a value. An agent is shown earlier values.
+func (r readings) isPrivate(value string) bool {
+	var s serverlog.Scanner
+	hidePrivate(&s, r.dir, r.private)
+	return s.Redact(value) != value
 }
 
 // fromGuard waits for a snapshot that is younger than the call. An older one,

@@ -1,9 +1,7 @@
 package reader
 
 import (
-	"os"
 	"path"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -31,7 +29,7 @@ func (r readings) fromFile(name observe.ReadingName) look {
 		return seen
 	default:
 		file, key := name.Setting()
-		return r.unlessPrivate(setting(r.dir, file, key))
+		return setting(r.dir, file, key)
 	}
 }
 
@@ -103,18 +101,4 @@ func yamlValue(text []byte, key string) look {
 		}
 	}
 	return look{value: snakeyaml.String(value)}
-}
-
-// unlessPrivate keeps back what findings would hide, since an agent is shown earlier values.
-func (r readings) unlessPrivate(seen look) look {
-	root, err := os.OpenRoot(r.dir)
-	if err != nil {
-		return look{reason: observe.Unreadable}
-	}
-	defer root.Close()
-	private := r.private.Find(root)
-	if seen.reason == "" && slices.Contains(slices.Concat(private.Secrets, private.Hosts), seen.value) {
-		return look{reason: observe.Private}
-	}
-	return seen
 }

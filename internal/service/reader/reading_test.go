@@ -55,6 +55,7 @@ func TestReadingsOfTheServersFiles(t *testing.T) {
 		"server.properties":        "#white-list=false\r\nwhite-list=TRUE\r\nrcon.password=hunter2x\r\nmotd=a; op b\r\nview-distance=10",
 		"plugins/Homes/config.yml": "base: &n 3\nlimits: {default: *n, open: yes, list: [1]}\nnote: \"a\\nop b\"\n",
 		"plugins/Homes/broken.yml": "a: [",
+		"plugins/Homes/towns.yml":  "mayor: heron\nfounder: 123e4567-e89b-12d3-a456-426614174000\nhost: 192.0.2.7\ntax: 0.25\n",
 	})
 	const homes = "setting plugins/Homes/config.yml:"
 	for name, want := range map[string]string{
@@ -63,6 +64,10 @@ func TestReadingsOfTheServersFiles(t *testing.T) {
 		homes + "limits.default": "3", homes + "limits.open": "true", homes + "limits.none": "NO_SUCH_KEY", homes + "base.deeper": "NO_SUCH_KEY",
 		homes + "limits.list": "VALUE_NOT_A_WORD", homes + "note": "VALUE_NOT_A_WORD",
 		"setting plugins/Homes/broken.yml:a":      "FILE_UNREADABLE",
+		"setting plugins/Homes/towns.yml:mayor":   "VALUE_PRIVATE",
+		"setting plugins/Homes/towns.yml:founder": "VALUE_PRIVATE",
+		"setting plugins/Homes/towns.yml:host":    "VALUE_PRIVATE",
+		"setting plugins/Homes/towns.yml:tax":     "0.25",
 		"setting server.properties:view-distance": "10",
 		"setting server.properties:motd":          "VALUE_NOT_A_WORD",
 		"setting server.properties:rcon.password": "VALUE_PRIVATE",

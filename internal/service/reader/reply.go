@@ -61,6 +61,6 @@ func (l *log) redact(run observe.Process, printed []string) (lines []string, wit
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.catchUpWith(run)
-	l.hidePrivate(l.scanner)
+	hidePrivate(l.scanner, l.dir, &l.private)
 	return l.scanner.Reply(printed)
 }
