@@ -121,7 +121,7 @@ func TestSecondCommandGoesBackToBeforeTheFirstAndByItsDeadline(t *testing.T) {
 func TestUndoThatMayHaveBeenLostIsOwedAgain(t *testing.T) {
 	r, later := settles(t, sets("easy", "hard", nil, at(0)), reads("easy"), time.Minute, Undone, false), at(time.Hour)
 	restored := func(taken time.Duration, paths ...string) Status {
-		return r.AfterRestore("op-1", &point.Restore{TakenAt: at(taken).Wall, Paths: paths}, later).Status
+		return r.AfterRestore("op-1", later.Wall, &point.Restore{TakenAt: at(taken).Wall, Paths: paths}, later).Status
 	}
 	for name, c := range map[string]struct{ got, want Status }{
 		"another run":           {r.During("next", later).Status, Undoing},
@@ -189,5 +189,14 @@ func TestHeldCommandLapsesAndItsDigestCoversItsLine(t *testing.T) {
 		if !fault.Is(err, code) {
 			t.Errorf("got %v, want %s", err, code)
 		}
+	}
+}
+
+func TestRepeatingARevertedCommandNeverBringsItsCheckBack(t *testing.T) {
+	r, _ := sets("easy", "hard", nil, at(0)).Revert(at(0))
+	for range 2 {
+		u := Undo{Before: "hard", Line: "to hard", Check: Value{difficulty, "hard"}}
+		r = Request{Frozen: r.Frozen}.Provisionally(u, time.Minute, &r, at(0)).Delivered(true, at(0))
+		settles(t, r, reads("hard"), time.Second, Undoing, true)
 	}
 }

@@ -62,8 +62,8 @@ func (r Request) Provisionally(u Undo, lasts time.Duration, earlier *Request, no
 	case earlier != nil && (u.Before == earlier.Undo.Before || slices.Contains(earlier.Undo.Ours, u.Before)):
 		u.Before, u.Line, u.Since = earlier.Undo.Before, earlier.Undo.Line, earlier.Undo.Since
 		u.Ours = slices.Compact(slices.Sorted(slices.Values(append(u.Ours, earlier.Undo.Ours...))))
-		if earlier.Status != Provisional {
-			u.Check = Value{} // what is already to be undone cannot be saved by asking again
+		if earlier.Status != Provisional || earlier.Undo.Check == (Value{}) {
+			u.Check = Value{} // what no check could keep cannot be saved by asking again
 		}
 		if earlier.Deadline.Left(now) < lasts {
 			r.Deadline = earlier.Deadline
@@ -77,8 +77,9 @@ func (r Request) Provisionally(u Undo, lasts time.Duration, earlier *Request, no
 }
 
 // UnsettledOn returns the provisional command on the thing that v is a value of, or nil.
+// One that a crash has left SENDING counts.
 func (rs Requests) UnsettledOn(v Value) *Request {
-	if i := slices.IndexFunc(rs, func(r Request) bool { return r.Status.Unsettled() && r.Frozen.Sets.SameThing(v) }); i >= 0 {
+	if i := slices.IndexFunc(rs, func(r Request) bool { return r.Undo != nil && !r.Status.Ended() && r.Frozen.Sets.SameThing(v) }); i >= 0 {
 		return &rs[i]
 	}
 	return nil
@@ -198,9 +199,9 @@ func (r Request) During(run string, now Moment) Request {
 }
 
 // AfterRestore returns r after an operation has restored from a point. If that
-// was taken while r was in force, its undo is owed again.
-func (r Request) AfterRestore(operationID string, from *point.Restore, now Moment) Request {
-	if r.Status != Undone || r.Undo.Restore == operationID ||
+// was taken while r was in force, and r was undone before the operation ended, its undo is owed again.
+func (r Request) AfterRestore(operationID string, ended time.Time, from *point.Restore, now Moment) Request {
+	if r.Status != Undone || r.Undo.Restore == operationID || r.EndedAt.After(ended) ||
 		from.TakenAt.Before(r.Undo.Since.Truncate(time.Second)) || from.TakenAt.After(r.EndedAt) || !brings(from, r.Frozen.Sets.Of) {
 		return r
 	}

@@ -17,7 +17,10 @@ import (
 	"gar/internal/chore"
 	"gar/internal/fault"
 	"gar/internal/gates"
+	"gar/internal/notice"
 	"gar/internal/observe"
+	"gar/internal/operation"
+	"gar/internal/point"
 	"gar/internal/rpc"
 	"gar/internal/session"
 	"gar/internal/store"
@@ -223,4 +226,110 @@ func TestOnlyWhatIsOldAndOverIsForgotten(t *testing.T) {
 	r.must(r.revisitChores())
 	refused(t, fault.NotFound)(r.showChore(t.Context(), old.ID))
 	r.settlesAs(recent.ID, chore.Sent)
+}
+
+func TestCommandAfterACrashTakesOverTheUndoThatWasCutOff(t *testing.T) {
+	r := newConsoleRig(t)
+	cutOff := r.runs("r1", "whitelist add Steve", chore.Provisional)
+	r.alter(cutOff.ID, func(r *chore.Request) { r.Status = chore.Sending })
+	second := r.runs("r2", "whitelist remove Steve", chore.Provisional)
+	r.alter(second.ID, timeIsUp)
+	r.settlesAs(second.ID, chore.Undone)
+	r.sent("whitelist add Steve", "whitelist remove Steve")
+}
+
+func TestRestoreOwesAgainOnlyAnUndoFromBeforeIt(t *testing.T) {
+	r := newConsoleRig(t)
+	early, late := r.runs("r1", "whitelist add Steve", chore.Provisional), r.runs("r2", "whitelist add Alex", chore.Provisional)
+	from := &point.Restore{TakenAt: time.Now()}
+	r.alter(early.ID, timeIsUp)
+	r.settlesAs(early.ID, chore.Undone)
+	r.must(r.commit(func(tx *change) error {
+		tx.Operations().Put("op-1", operation.Operation{ID: "op-1", Restore: from, ReleasedAt: time.Now()})
+		tx.edit(func(s *store.State) { s.Released = "op-1" })
+		return nil
+	}))
+	r.listed["Steve"] = true
+	r.alter(late.ID, timeIsUp)
+	r.settlesAs(late.ID, chore.Undone)
+	_, err := r.command(t.Context(), "whitelist add Alex")
+	r.must(errors.Join(err, r.revisitChores()))
+	r.settlesAs(early.ID, chore.Undone)
+	if r.listed["Steve"] || !r.listed["Alex"] {
+		t.Errorf("the whitelist is %v", r.listed)
+	}
+}
+
+func TestFullHistoryMakesRoomOnlyFromWhatNoRetryNeeds(t *testing.T) {
+	r := newConsoleRig(t)
+	owed, old := r.runs("r1", "whitelist add Steve", chore.Provisional), r.runs("r2", "say hi", chore.Sent)
+	r.must(r.commit(func(tx *change) error {
+		filler, _ := tx.Chore(old.ID)
+		for n := range chore.MaxHistory - 2 {
+			filler.Frozen.ID, filler.Frozen.Ask.ClientRequestID = tx.NextChoreID(chore.CommandPrefix), fmt.Sprint(n)
+			tx.PutChore(filler)
+		}
+		return nil
+	}))
+	refused(t, fault.RateLimited)(r.try("r3", "say ho"))
+	r.runs("r2", "say hi", chore.Sent)
+	r.alter(old.ID, func(r *chore.Request) { r.EndedAt = r.EndedAt.Add(-chore.RetryWindow - time.Minute) })
+	r.runs("r3", "say ho", chore.Sent)
+	refused(t, fault.NotFound)(r.showChore(t.Context(), old.ID))
+	refused(t, fault.RateLimited)(r.try("r4", "say ha"))
+	r.settlesAs(owed.ID, chore.Provisional)
+	r.sent("whitelist add Steve", "say hi", "say ho")
+}
+
+func TestExplanationUsesReadingsAndGrantsAndSpendsNothing(t *testing.T) {
+	r := newConsoleRig(t)
+	explains := func(command, agent string, want verb.Decision, by verb.Source) {
+		t.Helper()
+		if e, err := r.explainCommand(t.Context(), api.PolicyQuery{Command: command, Agent: agent}); err != nil || e.Decision != want || e.Source != by {
+			t.Errorf("%s for %q: %+v, %v", command, agent, e, err)
+		}
+	}
+	r.grants("kick", 1)
+	explains("kick Steve", "", verb.Hold, verb.ByClass)
+	explains("kick Steve", r.session.ID, verb.Run, verb.ByGrant)
+	explains("whitelist add Steve", "", verb.Provisional, verb.ByClass)
+	explains("difficulty hard", "", verb.Hold, verb.ByReading) // the rig reads "false", which is no difficulty
+	r.runs("r1", "kick Steve", chore.Sent)
+	explains("kick Steve", r.session.ID, verb.Hold, verb.ByClass)
+	r.sent("minecraft:kick Steve")
+}
+
+func TestWebhookAndEvidenceGetVerbsAndNoArguments(t *testing.T) {
+	r, ctx := newConsoleRig(t), t.Context()
+	r.runs("r1", "say Steve", chore.Sent)
+	r.runs("r2", "kick Steve", chore.Waiting)
+	late := r.runs("r3", "whitelist add Steve", chore.Provisional)
+	_, err := r.requestAccess(ctx, r.session, tool.AccessWish{ClientRequestID: "Steve", Rationale: "for Steve", Verbs: []string{"ban"}})
+	r.must(err)
+	r.alter(late.ID, func(r *chore.Request) { r.Deadline.LengthMS = -time.Hour.Milliseconds() })
+	r.setState(func(s *store.State) { s.Writer = "op-1" })
+	r.settlesAs(late.ID, chore.Provisional)
+
+	facts, err := r.noticeFacts(ctx, nil)
+	r.must(err)
+	ledger := notice.Ledger{}.Observe(facts, time.Now()).Observe(facts, time.Now())
+	var told []string
+	for _, n := range ledger.Queue {
+		told = append(told, fmt.Sprint(n.Count, " ", n.Title, ": ", n.Detail))
+	}
+	words := strings.Join(told, "\n")
+	for _, want := range []string{
+		"1 A command waits for your approval: command-2, from agent: kick",
+		"1 A command will be undone unless it is kept: command-3, from agent: whitelist",
+		"1 An agent asks for access: access-4, from agent: ban",
+		"1 A provisional command is not undone yet",
+	} {
+		if !strings.Contains(words, want) {
+			t.Errorf("%q is not among:\n%s", want, words)
+		}
+	}
+	recorded := fmt.Sprint(r.logged(chore.CommandPrefix), r.logged(chore.AccessPrefix))
+	if strings.Contains(words+recorded, "Steve") || strings.Contains(words, "command-1") || !strings.Contains(recorded, "whitelist.add") {
+		t.Errorf("told %s\nrecorded %s", words, recorded)
+	}
 }

@@ -54,7 +54,7 @@ func (c *core) revisitChores() error {
 			return errNoChores
 		}
 		if op, _ := tx.Operations().Get(tx.State().Released); op.Restore != nil {
-			tx.reviseChores(all, "revive", func(r chore.Request) chore.Request { return r.AfterRestore(op.ID, op.Restore, now) })
+			tx.reviseChores(all, "revive", func(r chore.Request) chore.Request { return r.AfterRestore(op.ID, op.ReleasedAt, op.Restore, now) })
 		}
 		for _, r := range all {
 			if r, _ = tx.Chore(r.ID()); r.Older(chore.Memory, now) {
