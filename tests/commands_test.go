@@ -96,7 +96,7 @@ func TestBrokeredCommands(t *testing.T) {
 		b.ownVerbs("3s", "say harken {what}")
 		b.refused(fault.InvalidIntentDigest, "access", "approve", held.ID, "--digest", strings.Repeat("0", 64))
 		equal(t, "lines before the approval", b.logged("hear ye"), 0)
-		b.prints(0, "--yes review", "| say hear ye", held.Digest, "is SENT")
+		b.prints(0, "--yes review "+held.ID, "| say hear ye", held.Digest, "is SENT")
 		b.refused(fault.InvalidRequest, "access", "approve", held.ID)
 		contains(t, strings.Join(b.commands("held", "/SAY  hear ye", chore.Sent).Verbs, ""), "proclaim")
 		equal(t, "lines", b.logged("hear ye"), 1)

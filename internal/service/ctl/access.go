@@ -161,7 +161,7 @@ func isChoreID(id string) bool {
 // reviewChore shows a card, and does what the owner answers.
 func (o *owner) reviewChore(ctx context.Context, card api.Chore) (err error) {
 	o.choreCard(card)
-	question, answer := "Run it once?", "yes"
+	question, answer := "Run it once, now?", "yes"
 	if !card.IsCommand() {
 		o.say("For more than one use: garctl access approve %s --uses N, or --for 2h", card.ID)
 		question = "Grant one use?"

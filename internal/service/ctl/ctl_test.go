@@ -81,6 +81,9 @@ func (a *fakeAppliance) ownerAt(t *testing.T, at *terminal) *owner {
 	answer(mux, api.Alive, rpc.None{})
 	answer(mux, api.IntentList, a.cards)
 	answer(mux, api.AccessList, a.chores)
+	if len(a.chores) > 0 {
+		answer(mux, api.AccessShow, a.chores[0])
+	}
 	note(a, mux, api.AccessApprove, api.Chore{})
 	note(a, mux, api.AccessDeny, api.Chore{})
 	answer(mux, api.IntentPropose, card(9, "own"))

@@ -55,6 +55,12 @@ func (c reviewCmd) Run(ctx context.Context, o *owner) error {
 	case o.yes && n > 1:
 		return fault.New(fault.InvalidRequest, "%d proposals are waiting, and --yes answers for only one", n).
 			WithHint("name it with --id")
+	case o.yes && len(chores) > 0 && c.optional() == "":
+		return fault.New(fault.InvalidRequest, "%s is waiting, and --yes answers for it only if it is named", chores[0].ID).
+			WithHint("read it: garctl review %s", chores[0].ID)
+	case len(cards) == 0 && (c.At != nil || c.WhenEmpty || c.Rehearse):
+		return fault.New(fault.InvalidRequest, "%s can be neither scheduled nor rehearsed", chores[0].ID).
+			WithHint("leave out --at, --when-empty and --rehearse")
 	}
 
 	for _, card := range chores {
