@@ -45,6 +45,10 @@ func (p point) step() operation.Kind {
 // and the server, which may miss a short change altogether.
 func (p point) incidental() bool { return strings.HasSuffix(p.name, " observed") }
 
+// onlooking reports whether p belongs to a login after that of the approval. Those
+// are the campaign's own, which asks how the change stands more or less often.
+func (p point) onlooking() bool { return strings.Contains(p.name, " owner login ") && p.nth > 1 }
+
 // settles reports whether p follows the commit in which a step of one of these
 // kinds was seen to have worked.
 func (p point) settles(kinds ...operation.Kind) bool {

@@ -53,7 +53,7 @@ func (t trial) String() string {
 // trials returns a trial for each point of a scenario and each blow that suits it.
 func trials(s scenario, points trace, blows func(point) []blow) (all []trial) {
 	step := approval
-	for _, p := range points {
+	for _, p := range slices.DeleteFunc(slices.Clone(points), point.onlooking) {
 		step = cmp.Or(p.step(), step)
 		for _, b := range blows(p) {
 			all = append(all, trial{s, b, p, step})
