@@ -72,7 +72,7 @@ type Frozen struct {
 // Digest returns the SHA-256 of the RFC 8785 form of f.
 func (f Frozen) Digest() (string, error) { return DigestOf(f) }
 
-// DigestOf is that for anything that the owner approves.
+// DigestOf is that for anything that the owner approves or the evidence cites.
 func DigestOf(frozen any) (string, error) {
 	encoded, err := json.Marshal(frozen)
 	if err != nil {

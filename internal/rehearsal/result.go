@@ -1,14 +1,11 @@
 package rehearsal
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"gar/internal/finding"
+	"gar/internal/intent"
 	"gar/internal/plugin"
 )
 
@@ -125,13 +122,11 @@ func (f Files) Total() (n int) {
 // Summary returns r as the evidence has it: its figures, and the SHA-256 of its
 // RFC 8785 form, which stands for the text that plugins and players chose.
 func (r Result) Summary() string {
-	encoded, _ := json.Marshal(r) // what cannot be encoded is not stored either
-	canonical := jsontext.Value(encoded)
-	_ = canonical.Canonicalize()
+	digest, _ := intent.DigestOf(r) // what cannot be encoded is not stored either
 	var signatures []string
 	for _, f := range r.NewErrors {
 		signatures = append(signatures, f.Signature)
 	}
-	return fmt.Sprintf("start %d ms, then %d ms; new errors [%s]; plugins not checked %d; files changed %d; sha256 %x",
-		r.StartBeforeMS, r.StartAfterMS, strings.Join(signatures, " "), len(r.Unchecked), r.Files.Total(), sha256.Sum256(canonical))
+	return fmt.Sprintf("start %d ms, then %d ms; new errors [%s]; plugins not checked %d; files changed %d; sha256 %s",
+		r.StartBeforeMS, r.StartAfterMS, strings.Join(signatures, " "), len(r.Unchecked), r.Files.Total(), digest)
 }
